@@ -23,6 +23,17 @@ static int unknown_command(const char *name)
     return EXIT_USAGE;
 }
 
+static void act_on_assets(struct context *context)
+{
+    const struct command *command = context->command;
+    int count = strstr(command->operands, "ID...") ? context->operand_count : 1;
+    for (int i = 0; i < count; i++) {
+        struct asset asset;
+        int code = context_find(context, context->operands[i], &asset);
+        context_carry_on(context, code < 0 ? code : command->act_on(context, &asset));
+    }
+}
+
 static int run(struct context *context)
 {
     struct error *err = &context->err;
@@ -39,21 +50,23 @@ static int run(struct context *context)
     if (!context->store)
         return error_memory(err);
     shared_connect(context->store);
-    code = context->command->run(context);
+    code = context->command->run ? context->command->run(context) : 0;
+    if (code == 0 && context->command->act_on)
+        act_on_assets(context);
     if (store_take_capacity_notice(context->store))
         output_warning(STORE_CAPACITY_NOTICE);
     return code;
 }
 
-static int exit_status(const struct context *context, int result)
+static int exit_status(struct context *context, int result)
 {
-    if (result >= 0)
+    if (result > 0)
         return result;
     /* To a host, status 2 from a hook is an order to block the call. */
     if (result == USAGE_ERROR)
         return strcmp(context->command->name, "hook") == 0 ? EXIT_FAILURE : EXIT_USAGE;
-    output_warning("%s", *context->err.text ? context->err.text : strerror(-result));
-    return EXIT_FAILURE;
+    context_carry_on(context, result);
+    return context->has_failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 static int dispatch(char **args)

@@ -24,40 +24,42 @@ static int refuse_same_content(void *context, const struct asset *known)
                      content->id, known->id);
 }
 
-static int add_file(struct context *context, const char *path, struct origin origin,
-                    struct asset *asset)
+static int read_file(struct context *context, const char *path, struct buf *bytes,
+                     struct origin *origin)
 {
     struct error *err = &context->err;
-    CLEANUP(buf_release) struct buf bytes = {0};
-    int code = files_read(path, (size_t)context->config.asset_max, &bytes, err);
+    int code = files_read(path, (size_t)context->config.asset_max, bytes, err);
     if (code == -EFBIG)
         return error_wrap(err, code, "raise AGENT_MEDIA_MAX_MB to add this");
     TRY(code);
-    if (!bytes.len)
+    if (!bytes->len)
         return error_set(err, -EINVAL, "%s is empty", files_input_name(path));
-    if (origin.id) {
-        struct new_content content = {format_sha256(buf_span(&bytes)), origin.id, err};
-        TRY(store_list(context->store, &context->scope, 0, refuse_same_content, &content, err));
-    }
     struct span file_name = span_after_last(span_of(path), '/');
-    origin.stem = span_is(file_name, "-") ? "input" : NULL;
-    origin.file_name = origin.stem ? NULL : path;
-    origin.declared_type = span_of(media_type_of_extension(span_after_last(file_name, '.')));
-    return store_put(context->store, &context->scope, buf_span(&bytes), &origin, asset, err);
+    origin->stem = span_is(file_name, "-") ? "input" : NULL;
+    origin->file_name = origin->stem ? NULL : path;
+    origin->declared_type = span_of(media_type_of_extension(span_after_last(file_name, '.')));
+    return 0;
 }
 
 /* `added` collects the assets for --json, and is NULL without it. */
 static int add(struct context *context, const char *what, bool is_object, json_t *added)
 {
+    struct error *err = &context->err;
     struct origin origin = {
         .source = "add",
+        .file_name = what,
         .pinned = context->scope.is_person || context_flag(context, "pin"),
         .id = context_flag(context, "id"),
     };
+    CLEANUP(buf_release) struct buf bytes = {0};
+    TRY(is_object ? uploads_read(context->store, &context->scope, what, &bytes, err)
+                  : read_file(context, what, &bytes, &origin));
+    if (origin.id) {
+        struct new_content content = {format_sha256(buf_span(&bytes)), origin.id, err};
+        TRY(store_list(context->store, &context->scope, 0, refuse_same_content, &content, err));
+    }
     struct asset asset;
-    struct error *err = &context->err;
-    TRY(is_object ? uploads_add(context->store, &context->scope, what, &origin, &asset, err)
-                  : add_file(context, what, origin, &asset));
+    TRY(store_put(context->store, &context->scope, buf_span(&bytes), &origin, &asset, err));
     const char *name = context_flag(context, "name");
     if (name) {
         bool move = context_flag(context, "force");
@@ -98,25 +100,17 @@ static int check_usage(const struct context *context, int count)
 
 static int run(struct context *context)
 {
-    int count = context->operand_count;
-    while (context_flag_at(context, "object", count - context->operand_count))
-        count++;
-    TRY(check_usage(context, count));
+    int object_count = 0;
+    while (context_flag_at(context, "object", object_count))
+        object_count++;
+    TRY(check_usage(context, context->operand_count + object_count));
 
-    int status = EXIT_SUCCESS;
     json_auto_t *added = context_flag(context, "json") ? json_array() : NULL;
-    for (int i = 0; i < count; i++) {
-        int object = i - context->operand_count;
-        const char *what =
-            object < 0 ? context->operands[i] : context_flag_at(context, "object", object);
-        if (add(context, what, object >= 0, added) < 0) {
-            output_warning("%s", context->err.text);
-            status = EXIT_FAILURE;
-        }
-    }
-    if (added)
-        TRY(output_json(json_incref(added), &context->err));
-    return status;
+    for (char **path = context->operands; *path; path++)
+        context_carry_on(context, add(context, *path, false, added));
+    for (int i = 0; i < object_count; i++)
+        context_carry_on(context, add(context, context_flag_at(context, "object", i), true, added));
+    return added ? output_json(json_incref(added), &context->err) : 0;
 }
 
 const struct command command_add = {
@@ -137,6 +131,5 @@ const struct command command_add = {
             FLAG_JSON,
             {0},
         },
-    .max_operands = ANY_NUMBER,
     .run = run,
 };

@@ -69,6 +69,5 @@ const struct command command_capture = {
             {"source", "TOOL", "record this as the tool that made the media", 0},
             {0},
         },
-    .max_operands = 1,
     .run = run,
 };

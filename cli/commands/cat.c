@@ -3,17 +3,15 @@
 #include "cli/shared/context.h"
 #include "cli/shared/output.h"
 
-static int run(struct context *context)
+static int write_bytes(struct context *context, struct asset *asset)
 {
-    struct asset asset;
-    TRY(context_find(context, context->operands[0], &asset));
     CLEANUP(buf_release) struct buf bytes = {0};
-    TRY(store_read(context->store, &asset, &bytes, &context->err));
+    TRY(store_read(context->store, asset, &bytes, &context->err));
     if (isatty(STDOUT_FILENO))
         return error_set(&context->err, -ENOTTY,
                          "%s is %s, which is not for a terminal; redirect the output, or use "
                          "'agent-media save %s .'",
-                         asset.id, asset.media.mime, asset.id);
+                         asset->id, asset->media.mime, asset->id);
     output_bytes(buf_span(&bytes));
     return 0;
 }
@@ -23,7 +21,5 @@ const struct command command_cat = {
     .group = GROUP_ASSETS,
     .operands = "ID",
     .summary = "write an asset's bytes to stdout",
-    .min_operands = 1,
-    .max_operands = 1,
-    .run = run,
+    .act_on = write_bytes,
 };

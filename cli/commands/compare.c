@@ -100,7 +100,5 @@ const struct command command_compare = {
             FLAG_JSON,
             {0},
         },
-    .min_operands = 2,
-    .max_operands = 2,
     .run = run,
 };

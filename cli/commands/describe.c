@@ -3,22 +3,20 @@
 #include "cli/vision/vision.h"
 #include "common/base/jdoc.h"
 
-static int run(struct context *context)
+static int describe(struct context *context, struct asset *asset)
 {
     struct error *err = &context->err;
-    struct asset asset;
     CLEANUP(buf_release) struct buf bytes = {0};
-    TRY(context_find(context, context->operands[0], &asset));
-    TRY(store_read(context->store, &asset, &bytes, err));
+    TRY(store_read(context->store, asset, &bytes, err));
 
     CLEANUP(description_release) struct description description = {0};
-    int code = vision_describe(context->store, buf_span(&bytes), &asset.media, NULL,
+    int code = vision_describe(context->store, buf_span(&bytes), &asset->media, NULL,
                                context_flag(context, "question"), &description, err);
     if (code < 0)
-        return error_wrap(err, code, "cannot describe %s", asset.id);
+        return error_wrap(err, code, "cannot describe %s", asset->id);
     const char *text = buf_text(&description.text);
     if (context_flag(context, "json"))
-        return output_json(json_pack("{s:s, s:o, s:o, s:b}", "asset_id", asset.id, "description",
+        return output_json(json_pack("{s:s, s:o, s:o, s:b}", "asset_id", asset->id, "description",
                                      jdoc_string(text), "model",
                                      jdoc_string(context->config.vision.model), "cached",
                                      description.cached),
@@ -40,7 +38,5 @@ const struct command command_describe = {
             FLAG_JSON,
             {0},
         },
-    .min_operands = 1,
-    .max_operands = 1,
-    .run = run,
+    .act_on = describe,
 };

@@ -106,7 +106,6 @@ const struct command command_doctor = {
                "installed hook, starts the MCP server, looks for settings that turn either off,\n"
                "and tries the bucket if one is set. The exit status is 1 if it finds a problem.",
     .flags = (const struct flag[]){FLAG_JSON, {0}},
-    .max_operands = 1,
     .survives_bad_config = true,
     .run = run,
 };

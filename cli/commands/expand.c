@@ -86,6 +86,5 @@ const struct command command_expand = {
             {"arguments", NULL, "read a tool call's arguments, and protect the file they name", 0},
             {0},
         },
-    .max_operands = 1,
     .run = run,
 };

@@ -19,16 +19,10 @@ static int fetch(struct context *context, const char *typed, json_t *fetched)
 
 static int run(struct context *context)
 {
-    int status = EXIT_SUCCESS;
     json_auto_t *fetched = context_flag(context, "json") ? json_array() : NULL;
     for (char **typed = context->operands; *typed; typed++)
-        if (fetch(context, *typed, fetched) < 0) {
-            output_warning("%s", context->err.text);
-            status = EXIT_FAILURE;
-        }
-    if (fetched)
-        TRY(output_json(json_incref(fetched), &context->err));
-    return status;
+        context_carry_on(context, fetch(context, *typed, fetched));
+    return fetched ? output_json(json_incref(fetched), &context->err) : 0;
 }
 
 const struct command command_fetch = {
@@ -39,7 +33,5 @@ const struct command command_fetch = {
     .details = "The reference then works in every form, and outlives the URL. The limits are\n"
                "AGENT_MEDIA_MAX_MB, AGENT_MEDIA_FETCH_TIMEOUT and five redirects.",
     .flags = (const struct flag[]){FLAG_JSON, {0}},
-    .min_operands = 1,
-    .max_operands = ANY_NUMBER,
     .run = run,
 };

@@ -22,8 +22,6 @@ const struct command command_hook = {
     .details = "The program agent-media-hook does the same, and takes no host's name. It starts\n"
                "faster, and is the one to register.",
     .flags = hook_flags + 1,
-    .min_operands = 1,
-    .max_operands = ANY_NUMBER,
     .survives_bad_config = true,
     .run = run,
 };

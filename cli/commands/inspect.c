@@ -5,25 +5,26 @@
 #include "common/scan/signed_url.h"
 #include "common/store/facts.h"
 
-struct details {
-    struct asset asset;
-    struct path path; /* "" for a link with no bytes */
-    char host[256];   /* this and the rest are for links */
+/* Every member is empty for an asset that did not come as a signed URL. */
+struct link_facts {
+    char host[256];
     char file_name[256];
-    int64_t link_expires_at;
-    bool published;
+    struct time_text expiry;
+    bool has_expired;
 };
 
-static int read_link(struct context *context, struct details *details)
+static int read_link(struct context *context, const struct asset *asset, struct link_facts *facts)
 {
     CLEANUP(buf_release) struct buf url = {0};
-    TRY(store_link_url(context->store, &details->asset, &url, &context->err));
+    TRY(store_link_url(context->store, asset, &url, &context->err));
     struct signed_url link;
-    if (signed_url_parse(buf_span(&url), &link)) {
-        span_copy(link.host, details->host, sizeof details->host);
-        span_copy(link.file_name, details->file_name, sizeof details->file_name);
-        details->link_expires_at = link.expires_at;
-    }
+    if (!signed_url_parse(buf_span(&url), &link))
+        return 0;
+    span_copy(link.host, facts->host, sizeof facts->host);
+    span_copy(link.file_name, facts->file_name, sizeof facts->file_name);
+    if (link.expires_at)
+        facts->expiry = clock_format(link.expires_at);
+    facts->has_expired = link.expires_at <= clock_now();
     return 0;
 }
 
@@ -36,22 +37,9 @@ static void print_field(const char *label, const char *value)
     putchar('\n');
 }
 
-static void print_link(const struct details *details)
+static void print_text(const struct asset *asset, const char *path, bool is_published,
+                       const struct link_facts *link)
 {
-    int64_t expiry = details->link_expires_at;
-    print_field("link host", details->host);
-    print_field("link file", details->file_name);
-    if (expiry)
-        print_field(expiry > clock_now() ? "link expires" : "link expired",
-                    clock_format(expiry).text);
-    printf("%-13sagent-media url %s\n", "for the URL", details->asset.id);
-    if (!asset_has_bytes(&details->asset))
-        printf("%-13sagent-media fetch %s\n", "to download", details->asset.id);
-}
-
-static void print_text(const struct details *details)
-{
-    const struct asset *asset = &details->asset;
     print_field("id", asset->id);
     print_field("name", asset->name);
     print_field("type", asset->media.mime);
@@ -70,11 +58,16 @@ static void print_text(const struct details *details)
     print_field("expires", asset->pinned       ? "never (pinned)"
                            : asset->expires_at ? clock_format(asset->expires_at).text
                                                : "not while its conversation can be resumed");
-    print_field("published", details->published ? "yes" : "");
+    print_field("published", is_published ? "yes" : "");
     print_field("sha256", asset->sha256);
-    print_field("path", details->path.text);
+    print_field("path", path);
+    print_field("link host", link->host);
+    print_field("link file", link->file_name);
+    print_field(link->has_expired ? "link expired" : "link expires", link->expiry.text);
     if (asset->is_link)
-        print_link(details);
+        printf("%-13sagent-media url %s\n", "for the URL", asset->id);
+    if (!asset_has_bytes(asset))
+        printf("%-13sagent-media fetch %s\n", "to download", asset->id);
 }
 
 static void set_text(json_t *object, const char *key, const char *text)
@@ -82,33 +75,27 @@ static void set_text(json_t *object, const char *key, const char *text)
     json_object_set_new(object, key, *text ? jdoc_string(text) : json_null());
 }
 
-static json_t *to_json(const struct details *details)
+static int inspect(struct context *context, struct asset *asset)
 {
-    json_t *object = asset_to_json(&details->asset);
-    int64_t expiry = details->link_expires_at;
-    set_text(object, "path", details->path.text);
-    json_object_set_new(object, "published", json_boolean(details->published));
-    set_text(object, "link_host", details->host);
-    set_text(object, "link_file_name", details->file_name);
-    set_text(object, "link_expires_at", expiry ? clock_format(expiry).text : "");
-    return object;
-}
-
-static int run(struct context *context)
-{
-    struct details details = {0};
-    struct asset *asset = &details.asset;
-    TRY(context_find(context, context->operands[0], asset));
+    struct path path = {""};
     if (asset_has_bytes(asset))
-        TRY(store_blob_path(context->store, asset, &details.path, &context->err));
+        TRY(store_blob_path(context->store, asset, &path, &context->err));
+    struct link_facts link = {0};
     if (asset->is_link)
-        TRY(read_link(context, &details));
+        TRY(read_link(context, asset, &link));
     CLEANUP(buf_release) struct buf object = {0};
-    details.published = store_fact_get(context->store, asset->id, FACT_OBJECT, &object, NULL) == 0;
-    if (context_flag(context, "json"))
-        return output_json(to_json(&details), &context->err);
-    print_text(&details);
-    return 0;
+    bool is_published = store_fact_get(context->store, asset->id, FACT_OBJECT, &object, NULL) == 0;
+    if (!context_flag(context, "json")) {
+        print_text(asset, path.text, is_published, &link);
+        return 0;
+    }
+    json_t *facts = asset_to_json(asset);
+    set_text(facts, "path", path.text);
+    json_object_set_new(facts, "published", json_boolean(is_published));
+    set_text(facts, "link_host", link.host);
+    set_text(facts, "link_file_name", link.file_name);
+    set_text(facts, "link_expires_at", link.expiry.text);
+    return output_json(facts, &context->err);
 }
 
 const struct command command_inspect = {
@@ -119,7 +106,5 @@ const struct command command_inspect = {
     .details = "The path is the store's own file: read it, but use 'save' for a copy to edit.\n"
                "For a signed URL this shows the host, file name and expiry, not the signature.",
     .flags = (const struct flag[]){FLAG_JSON, {0}},
-    .min_operands = 1,
-    .max_operands = 1,
-    .run = run,
+    .act_on = inspect,
 };

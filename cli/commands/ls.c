@@ -95,7 +95,6 @@ const struct command command_ls = {
                "conversation may use. Each WORD must be in the id, name, file name, source, type\n"
                "or project, or in the address or prompt that the asset came from. An asset that\n"
                "is \"in use\" does not expire while its conversation can be resumed.",
-    .max_operands = ANY_NUMBER,
     .flags = (const struct flag[]){{"limit", "N", "only the newest N", 'n'}, FLAG_JSON, {0}},
     .run = run,
 };

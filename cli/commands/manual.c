@@ -46,8 +46,6 @@ const struct command command_manual = {
     .summary = "write the man pages and shell completion",
     .details = "DIR is a data folder, such as ~/.local/share. The files go where man, bash, zsh\n"
                "and fish look for them below it. 'make install' runs this.",
-    .min_operands = 1,
-    .max_operands = 1,
     .survives_bad_config = true,
     .run = run,
 };

@@ -101,6 +101,5 @@ const struct command command_message = {
             {"question", "TEXT", "what to ask that model", 0},
             {0},
         },
-    .max_operands = ANY_NUMBER,
     .run = run,
 };

@@ -18,7 +18,5 @@ const struct command command_name = {
                "pinned. If you name it from your own terminal, every conversation in its project\n"
                "can use it.",
     .flags = (const struct flag[]){{"force", NULL, "take the name from another asset", 'f'}, {0}},
-    .min_operands = 2,
-    .max_operands = 2,
     .run = run,
 };

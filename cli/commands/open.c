@@ -1,4 +1,4 @@
-#include "cli/shared/each_asset.h"
+#include "cli/shared/context.h"
 #include "cli/shared/subprocess.h"
 #include "cli/web/gallery/web_file.h"
 #include "common/store/folder.h"
@@ -19,7 +19,7 @@ static int write_harmless(struct context *context, const struct asset *asset, st
     return file_write(path->text, file.bytes, FILE_REPLACE | FILE_UNSYNCED, err);
 }
 
-static int open_asset(struct context *context, const struct asset *asset)
+static int open_asset(struct context *context, struct asset *asset)
 {
     struct path path;
     /* Some viewers can save changes, so none is given the blob itself. */
@@ -31,11 +31,6 @@ static int open_asset(struct context *context, const struct asset *asset)
     return subprocess_open(path.text, &context->err);
 }
 
-static int run(struct context *context)
-{
-    return each_asset(context, open_asset);
-}
-
 const struct command command_open = {
     .name = "open",
     .group = GROUP_ASSETS,
@@ -43,7 +38,5 @@ const struct command command_open = {
     .summary = "show assets in the system's viewer",
     .details = "The viewer gets a copy, whose path is printed. An SVG is wrapped so that its\n"
                "scripts cannot run, and a web page is shown as plain text.",
-    .min_operands = 1,
-    .max_operands = ANY_NUMBER,
-    .run = run,
+    .act_on = open_asset,
 };

@@ -1,13 +1,8 @@
-#include "cli/shared/each_asset.h"
+#include "cli/shared/context.h"
 
-static int pin(struct context *context, const struct asset *asset)
+static int pin(struct context *context, struct asset *asset)
 {
     return store_pin(context->store, &context->scope, asset, true, &context->err);
-}
-
-static int run(struct context *context)
-{
-    return each_asset(context, pin);
 }
 
 const struct command command_pin = {
@@ -17,7 +12,5 @@ const struct command command_pin = {
     .summary = "keep assets for good",
     .details = "If you pin an asset from your own terminal, every conversation in its project can\n"
                "use it. If that project's folder was renamed, run this in the new folder.",
-    .min_operands = 1,
-    .max_operands = ANY_NUMBER,
-    .run = run,
+    .act_on = pin,
 };

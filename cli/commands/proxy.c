@@ -52,9 +52,6 @@ const struct command command_proxy = {
             {"public", NULL, "upload the media, and put URLs in its place", 0},
             {0},
         },
-    .min_operands = 1,
-    .max_operands = ANY_NUMBER,
-    .wraps_command = true,
     .survives_bad_config = true,
     .run = run,
 };

@@ -62,7 +62,5 @@ const struct command command_publish = {
     .details = "Anyone who has the URL can read it. Publishing again uploads nothing, and signs\n"
                "the URL afresh. Only 'unpublish' deletes the object.",
     .flags = (const struct flag[]){FLAG_JSON, {0}},
-    .min_operands = 1,
-    .max_operands = 1,
     .run = run,
 };

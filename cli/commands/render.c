@@ -135,7 +135,5 @@ const struct command command_render = {
             {"force", NULL, "replace existing files", 'f'},
             {0},
         },
-    .min_operands = 1,
-    .max_operands = 1,
     .run = run,
 };

@@ -1,7 +1,7 @@
 #include "cli/s3/uploads.h"
-#include "cli/shared/each_asset.h"
+#include "cli/shared/context.h"
 
-static int remove_asset(struct context *context, const struct asset *asset)
+static int remove_asset(struct context *context, struct asset *asset)
 {
     return store_remove(context->store, &context->scope, asset, &context->err);
 }
@@ -13,7 +13,7 @@ static int run(struct context *context)
     const char *key;
     for (int i = 0; (key = context_flag_at(context, "object", i)); i++)
         TRY(uploads_remove(&context->config, &context->scope, key, &context->err));
-    return each_asset(context, remove_asset);
+    return 0;
 }
 
 const struct command command_rm = {
@@ -28,6 +28,6 @@ const struct command command_rm = {
              0},
             {0},
         },
-    .max_operands = ANY_NUMBER,
     .run = run,
+    .act_on = remove_asset,
 };

@@ -29,16 +29,14 @@ static int check_extension(const char *path, const struct asset *asset, struct e
         asset->id, asset->media.mime, (int)(extension.ptr - path), path, asset->media.extension);
 }
 
-static int run(struct context *context)
+static int save(struct context *context, struct asset *asset)
 {
     struct error *err = &context->err;
-    struct asset asset;
-    TRY(context_find(context, context->operands[0], &asset));
     CLEANUP(buf_release) struct buf bytes = {0};
-    TRY(store_read(context->store, &asset, &bytes, err));
+    TRY(store_read(context->store, asset, &bytes, err));
     struct path path;
-    TRY(choose_path(context->operands[1], &asset, &path, err));
-    TRY(check_extension(path.text, &asset, err));
+    TRY(choose_path(context->operands[1], asset, &path, err));
+    TRY(check_extension(path.text, asset, err));
     TRY(files_write(path.text, buf_span(&bytes), context_flag(context, "force"), err));
     if (strcmp(path.text, context->operands[1]) != 0)
         puts(path.text);
@@ -52,7 +50,5 @@ const struct command command_save = {
     .summary = "copy an asset to a file",
     .details = "If PATH is a folder, the file is named after the asset, and its path is printed.",
     .flags = (const struct flag[]){{"force", NULL, "replace an existing file", 'f'}, {0}},
-    .min_operands = 2,
-    .max_operands = 2,
-    .run = run,
+    .act_on = save,
 };

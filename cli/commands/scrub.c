@@ -286,6 +286,5 @@ const struct command command_scrub = {
             FLAG_JSON,
             {0},
         },
-    .max_operands = ANY_NUMBER,
     .run = run,
 };

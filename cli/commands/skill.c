@@ -29,8 +29,6 @@ const struct command command_skill = {
             {"force", NULL, "replace a different one, which is kept as SKILL.md.old", 'f'},
             {0},
         },
-    .min_operands = 1,
-    .max_operands = 1,
     .survives_bad_config = true,
     .run = run,
 };

@@ -22,8 +22,6 @@ const struct command command_uninstall = {
             {"dry-run", NULL, "list the changes, and make none", 0},
             {0},
         },
-    .min_operands = 1,
-    .max_operands = ANY_NUMBER,
     .survives_bad_config = true,
     .run = run,
 };

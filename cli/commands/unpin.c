@@ -1,14 +1,9 @@
-#include "cli/shared/each_asset.h"
+#include "cli/shared/context.h"
 
-static int unpin(struct context *context, const struct asset *asset)
+static int unpin(struct context *context, struct asset *asset)
 {
     TRY(store_check_owner(&context->scope, asset, &context->err));
     return store_pin(context->store, &context->scope, asset, false, &context->err);
-}
-
-static int run(struct context *context)
-{
-    return each_asset(context, unpin);
 }
 
 const struct command command_unpin = {
@@ -16,7 +11,5 @@ const struct command command_unpin = {
     .group = GROUP_ASSETS,
     .operands = "ID...",
     .summary = "let assets expire again",
-    .min_operands = 1,
-    .max_operands = ANY_NUMBER,
-    .run = run,
+    .act_on = unpin,
 };

@@ -1,14 +1,12 @@
 #include "cli/shared/context.h"
 #include "common/s3/asset_url.h"
 
-static int run(struct context *context)
+static int print_url(struct context *context, struct asset *asset)
 {
-    struct asset asset;
-    TRY(context_find(context, context->operands[0], &asset));
     CLEANUP(buf_release) struct buf url = {0};
-    TRY(asset_url(context->store, &asset, &url, &context->err));
+    TRY(asset_url(context->store, asset, &url, &context->err));
     TRY(buf_check(&url, &context->err));
-    store_touch(context->store, &asset);
+    store_touch(context->store, asset);
     puts(buf_text(&url));
     return 0;
 }
@@ -20,7 +18,5 @@ const struct command command_url = {
     .summary = "print the URL that agent-media:ID/url stands for",
     .details = "That is a captured signed URL, or the address of a published asset.\n"
                "It never uploads anything.",
-    .min_operands = 1,
-    .max_operands = 1,
-    .run = run,
+    .act_on = print_url,
 };

@@ -63,22 +63,20 @@ static int download(struct s3 *s3, const char *key, uint64_t limit, struct buf *
     return code < 0 ? error_wrap(err, code, "cannot read %s", key) : 0;
 }
 
-int uploads_add(struct store *store, const struct scope *scope, const char *key,
-                const struct origin *origin, struct asset *asset, struct error *err)
+int uploads_read(struct store *store, const struct scope *scope, const char *key, struct buf *bytes,
+                 struct error *err)
 {
     CLEANUP(s3_release) struct s3 s3 = {0};
     TRY(s3_init(&s3, store_config(store), err));
     TRY(check_key(&s3.bucket, scope, key, err));
 
-    CLEANUP(buf_release) struct buf bytes = {0};
     uint64_t asset_max = (uint64_t)store_config(store)->asset_max;
-    TRY(download(&s3, key, asset_max < UPLOAD_SIZE_MAX ? asset_max : UPLOAD_SIZE_MAX, &bytes, err));
+    TRY(download(&s3, key, asset_max < UPLOAD_SIZE_MAX ? asset_max : UPLOAD_SIZE_MAX, bytes, err));
     struct media media;
-    media_identify(store_identifier(store), buf_span(&bytes), NO_SPAN, &media);
+    media_identify(store_identifier(store), buf_span(bytes), NO_SPAN, &media);
     if (!media.recognised)
         return error_set(err, -EILSEQ,
                          "%s is not media or a document, whatever its name and content type say",
                          key);
-    struct origin checked = {.source = origin->source, .file_name = key, .pinned = origin->pinned};
-    return store_put(store, scope, buf_span(&bytes), &checked, asset, err);
+    return 0;
 }

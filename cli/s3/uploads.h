@@ -4,7 +4,7 @@
 #include "common/s3/bucket.h"
 #include "common/store/store.h"
 
-/* The cap that a form grant puts on each upload, and that uploads_add() puts on any. */
+/* The cap that a form grant puts on each upload, and that uploads_read() puts on any. */
 #define UPLOAD_SIZE_MAX (20 * MB)
 
 /* The folder that a grant opens to `scope`. */
@@ -18,7 +18,7 @@ int uploads_check_privacy(const struct config *config, struct error *err);
 int uploads_remove(const struct config *config, const struct scope *scope, const char *key,
                    struct error *err);
 
-/* Check that the object lies in the scope's upload folder, is within the size limits and is really
- * media, and store it. The object stays. Of `origin`, only `source` and `pinned` count. */
-int uploads_add(struct store *store, const struct scope *scope, const char *key,
-                const struct origin *origin, struct asset *asset, struct error *err);
+/* Download an object, if it lies in the scope's upload folder, is within the size limits and is
+ * really media. The object stays. */
+int uploads_read(struct store *store, const struct scope *scope, const char *key, struct buf *bytes,
+                 struct error *err);

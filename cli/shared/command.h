@@ -7,6 +7,7 @@
 
 #include "common/base/flag.h"
 
+struct asset;
 struct context;
 
 enum command_group {
@@ -14,26 +15,25 @@ enum command_group {
     GROUP_FILTERS,
     GROUP_SHARING,
     GROUP_STORE,
-    GROUP_HOSTS
-};
-enum {
-    GROUP_COUNT = GROUP_HOSTS + 1,
-    ANY_NUMBER = -1
+    GROUP_HOSTS,
+    GROUP_COUNT
 };
 
 struct command {
     const char *name;
     enum command_group group;
-    const char *operands;     /* "ID PATH", "FILE..." */
+    /* Such as "ID PATH" or "HOST [FILE...]", which also tells the parser how many to take. After a
+     * leading "-- " they are another command, so flags end at the first, as with env(1). */
+    const char *operands;
     const char *summary;      /* one line in lower case, with no full stop */
     const char *details;      /* sentences, wrapped at 80 columns; may be NULL */
     const struct flag *flags; /* ends with a NULL name; may be NULL */
-    int min_operands;
-    int max_operands;
-    bool wraps_command;       /* flags end at the first operand, as with env(1) */
     bool survives_bad_config; /* runs anyway, with the fault in `config_fault` */
     /* Returns 0, an exit status above 0, or -errno with a message in `context->err`. */
     int (*run)(struct context *context);
+    /* Called after `run`, and either may be NULL. It gets the asset that the first operand names,
+     * or each in turn if `operands` has "ID...". A failure does not stop the others. */
+    int (*act_on)(struct context *context, struct asset *asset);
 };
 
 /* In alphabetical order, ending with NULL. */

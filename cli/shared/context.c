@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "cli/shared/output.h"
 #include "common/base/jspan.h"
 
 static const struct flag *find_in(const struct flag *flags, struct span word)
@@ -46,30 +47,35 @@ static int parse_flag(struct context *context, char **words)
     return flag->value && !equals ? 2 : 1;
 }
 
+static bool wraps_command(const struct command *command)
+{
+    return span_starts(span_of(command->operands), "-- ");
+}
+
 static int check_operands(const struct context *context)
 {
-    const struct command *command = context->command;
-    if (context->operand_count < command->min_operands)
-        return context_usage_error(context, "expected %s", command->operands);
-    if (command->max_operands != ANY_NUMBER && context->operand_count > command->max_operands)
-        return context_usage_error(context, "unexpected operand %s",
-                                   context->operands[command->max_operands]);
-    for (char **operand = context->operands; *operand && !command->wraps_command; operand++)
-        if (!**operand)
-            return context_usage_error(context, "an operand is empty; expected %s",
-                                       command->operands);
-    return 0;
+    const char *usage = context->command->operands;
+    bool wraps = wraps_command(context->command);
+    char **operand = context->operands;
+    struct span rest = span_skip(span_of(usage), wraps ? strlen("-- ") : 0);
+    for (struct span word; span_next(&rest, ' ', &word);) {
+        if (!*operand && !span_starts(word, "["))
+            return context_usage_error(context, "expected %s", usage);
+        for (int taken = 0; *operand && (!taken || span_has(word, "...")); taken++, operand++)
+            if (!**operand && !wraps)
+                return context_usage_error(context, "an operand is empty; expected %s", usage);
+    }
+    return *operand ? context_usage_error(context, "unexpected operand %s", *operand) : 0;
 }
 
 int context_parse(struct context *context, char **args)
 {
-    const struct command *command = context->command;
     bool flags_ended = false;
     context->operands = args;
     while (*args) {
         if (flags_ended || (*args)[0] != '-' || !(*args)[1]) {
             context->operands[context->operand_count++] = *args++;
-            flags_ended |= command->wraps_command;
+            flags_ended |= wraps_command(context->command);
         } else if (strcmp(*args, "--") == 0) {
             flags_ended = true;
             args++;
@@ -124,6 +130,14 @@ int context_check_name(const struct context *context, const char *name)
 int context_find(struct context *context, const char *typed, struct asset *asset)
 {
     return store_find(context->store, &context->scope, typed, asset, &context->err);
+}
+
+void context_carry_on(struct context *context, int code)
+{
+    if (code >= 0)
+        return;
+    output_warning("%s", *context->err.text ? context->err.text : strerror(-code));
+    context->has_failed = true;
 }
 
 int context_usage_error(const struct context *context, const char *format, ...)

@@ -27,6 +27,7 @@ struct context {
     struct scope scope;
     struct store *store;
     struct error err;
+    bool has_failed; /* the exit status will be 1 */
 };
 
 /* Sort `args`, the words after the command's name, into flags and operands, in place.
@@ -48,6 +49,10 @@ int context_check_name(const struct context *context, const char *name);
 
 /* store_find() in the caller's scope. */
 int context_find(struct context *context, const char *typed, struct asset *asset);
+
+/* If `code` is a failure, print it and set `has_failed`. As with rm(1), the caller then goes on to
+ * its next operand. */
+void context_carry_on(struct context *context, int code);
 
 /* Print a mistake in the command line, and return USAGE_ERROR. */
 int context_usage_error(const struct context *context, const char *format, ...) PRINTF(2, 3);

@@ -146,6 +146,13 @@ def test_an_uploaded_object_gets_an_id_and_its_real_type(box, storage):
     assert storage.methods() == ["GET"]
 
 
+def test_an_object_takes_a_chosen_id_only_if_its_content_is_new(box, storage):
+    storage.objects["/media/uploads/s/a.png"] = samples.png()
+    add = ["add", "--object", "uploads/s/a.png", "--scope=s", "--id"]
+    assert box.text(*add, "first_3f8a9c21") == "first_3f8a9c21"
+    assert "exactly that of first_3f8a9c21" in box.error(*add, "second_3f8a9c21")
+
+
 @pytest.mark.parametrize(
     "key", ["uploads/t/a.png", "uploads/s2/a.png", "uploads/s/../t/a.png", "uploads/s/", "a.png"]
 )
