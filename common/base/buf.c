@@ -3,7 +3,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
-#include "common/base/pages.h"
+#include "common/base/system.h"
 
 enum {
     FIRST_CAPACITY = 128
@@ -11,7 +11,7 @@ enum {
 
 void buf_release(struct buf *buf)
 {
-    pages_free(buf->ptr, buf->capacity);
+    system_free_block(buf->ptr, buf->capacity);
     *buf = (struct buf){0};
 }
 
@@ -31,7 +31,7 @@ char *buf_reserve(struct buf *buf, size_t count)
         size_t capacity = buf->capacity + buf->capacity / 2 + FIRST_CAPACITY;
         if (capacity < needed)
             capacity = needed;
-        char *grown = pages_grow(buf->ptr, buf->capacity, &capacity);
+        char *grown = system_grow_block(buf->ptr, buf->capacity, &capacity);
         if (!grown) {
             buf->failed = true;
             return NULL;

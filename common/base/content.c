@@ -9,7 +9,7 @@ static size_t padding_of(struct span base64)
 
 struct content content_of_base64(struct span text)
 {
-    size_t symbols = simd_count(text, CLASS_STANDARD);
+    size_t symbols = simd->count(text, CLASS_STANDARD);
     size_t padding = (4 - symbols % 4) % 4;
     bool is_padded = padding < 3 && span_equals(span_head(span_skip(text, symbols), padding),
                                                 span_head(SPAN("=="), padding));
@@ -34,7 +34,7 @@ struct span content_next(struct content *rest, char *room)
     char last[4];
     memcpy(last, piece.ptr + piece.len - 4, 4);
     memset(last + 4 - padding, 'A', padding);
-    simd_decode(piece.ptr, quads - 1, (uint8_t *)room);
-    simd_decode(last, 1, (uint8_t *)room + 3 * (quads - 1));
+    simd->decode(piece.ptr, quads - 1, (uint8_t *)room);
+    simd->decode(last, 1, (uint8_t *)room + 3 * (quads - 1));
     return (struct span){room, 3 * quads - padding};
 }

@@ -30,7 +30,7 @@ static bool skip_string(struct parser *parser)
 {
     if (!accept(parser, '"'))
         return false;
-    parser->at += simd_find_quote(span_between(parser->at, parser->end));
+    parser->at += simd->find_quote(span_between(parser->at, parser->end));
     return accept(parser, '"');
 }
 

@@ -36,11 +36,19 @@ const char *span_find(struct span span, struct span needle)
     return memmem(span.ptr, span.len, needle.ptr, needle.len);
 }
 
+bool span_matches_any(struct span span, bool (*test)(struct span, const char *),
+                      const char *const *words)
+{
+    while (*words && !test(span, *words))
+        words++;
+    return *words;
+}
+
 size_t span_count(struct span span, char byte)
 {
     size_t count = 0;
     for (const char *at; span.len && (at = memchr(span.ptr, byte, span.len)); count++)
-        span = span_between(at + 1, span_end(span));
+        span = span_from(span, at + 1);
     return count;
 }
 
@@ -67,7 +75,7 @@ struct span span_after_last_word(struct span span, const char *word)
 {
     struct span found = NO_SPAN;
     for (const char *at; (at = span_find(span, span_of(word)));)
-        found = span = span_between(at + strlen(word), span_end(span));
+        found = span = span_from(span, at + strlen(word));
     return found;
 }
 
@@ -103,4 +111,23 @@ struct span span_before_any(struct span text, const char *characters)
     while (len < text.len && !ascii_is_one_of(text.ptr[len], characters))
         len++;
     return span_head(text, len);
+}
+
+struct span span_skip_any(struct span text, const char *characters)
+{
+    while (text.len && ascii_is_one_of(*text.ptr, characters))
+        text = span_skip(text, 1);
+    return text;
+}
+
+int span_number(struct span text, size_t count, int base)
+{
+    int value = 0;
+    for (size_t i = 0; i < count; i++) {
+        int digit = i < text.len ? ascii_hex(text.ptr[i]) : -1;
+        if (digit < 0 || digit >= base)
+            return -1;
+        value = value * base + digit;
+    }
+    return count ? value : -1;
 }

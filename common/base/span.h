@@ -30,6 +30,12 @@ static inline const char *span_end(struct span span)
     return span.len ? span.ptr + span.len : span.ptr;
 }
 
+/* The rest of `span` from `at`, which is inside it or at its end. */
+static inline struct span span_from(struct span span, const char *at)
+{
+    return span_between(at, span_end(span));
+}
+
 /* At most the first `count` bytes. */
 static inline struct span span_head(struct span span, size_t count)
 {
@@ -72,6 +78,15 @@ static inline bool span_ends(struct span span, const char *suffix)
     return span_is(span_tail(span, strlen(suffix)), suffix);
 }
 
+/* Take `prefix` from `*rest` if it starts with that. */
+static inline bool span_accept(struct span *rest, const char *prefix)
+{
+    bool found = span_starts(*rest, prefix);
+    if (found)
+        *rest = span_skip(*rest, strlen(prefix));
+    return found;
+}
+
 /* These ignore ASCII case. */
 bool span_is_nocase(struct span span, const char *text);
 bool span_starts_nocase(struct span span, const char *prefix);
@@ -85,6 +100,10 @@ static inline bool span_has(struct span span, const char *needle)
 {
     return span_find(span, span_of(needle)) != NULL;
 }
+
+/* Does `test`, such as span_is() or span_ends(), hold for one of `words`, which end with NULL? */
+bool span_matches_any(struct span span, bool (*test)(struct span, const char *),
+                      const char *const *words);
 
 size_t span_count(struct span span, char byte);
 
@@ -107,3 +126,9 @@ bool span_copy(struct span span, char *out, size_t size);
 
 /* The text up to the first of `characters`, or all of it. */
 struct span span_before_any(struct span text, const char *characters);
+
+/* What follows any of `characters` that start the text. */
+struct span span_skip_any(struct span text, const char *characters);
+
+/* The value of the first `count` digits, 1 to 7 of them, in base 10 or 16; or -1. */
+int span_number(struct span text, size_t count, int base);

@@ -28,7 +28,17 @@ int system_thread_start(pthread_t *thread, void *(*run)(void *), void *argument)
     return code;
 }
 
-/* Where macOS spells a thing differently. */
+struct timespec system_modified_time(const struct stat *status)
+{
+    return SYSTEM_CHOOSE(status->st_mtim, status->st_mtimespec);
+}
+
+struct timespec system_accessed_time(const struct stat *status)
+{
+    return SYSTEM_CHOOSE(status->st_atim, status->st_atimespec);
+}
+
+/* Where macOS does a thing differently. */
 #ifdef __APPLE__
 
 #include <crt_externs.h>
@@ -41,16 +51,6 @@ int system_sync(int fd)
     /* Some file systems lack it, and say so with various codes. A failed write must not be tried
      * again, since the second call may report success. */
     return errno == EIO || errno == ENOSPC || errno == EDQUOT ? -1 : fsync(fd);
-}
-
-struct timespec system_modified_time(const struct stat *status)
-{
-    return status->st_mtimespec;
-}
-
-struct timespec system_accessed_time(const struct stat *status)
-{
-    return status->st_atimespec;
 }
 
 char **system_environment(void)
@@ -71,16 +71,6 @@ static bool find_program(char path[PATH_MAX])
 int system_sync(int fd)
 {
     return fsync(fd);
-}
-
-struct timespec system_modified_time(const struct stat *status)
-{
-    return status->st_mtim;
-}
-
-struct timespec system_accessed_time(const struct stat *status)
-{
-    return status->st_atim;
 }
 
 char **system_environment(void)
@@ -119,7 +109,9 @@ bool system_program_path(char path[PATH_MAX])
 #include <sys/prctl.h>
 
 enum {
-    START_TIME_FIELD = 20 /* of /proc/PID/stat, counting from the one after the command's name */
+    START_TIME_FIELD = 20, /* of /proc/PID/stat, counting from the one after the command's name */
+    HUGE_PAGE = 2 << 20,
+    LARGE = HUGE_PAGE / 8, /* about where clearing one huge page becomes the cheaper */
 };
 
 int system_sync_file_system(int fd)
@@ -177,6 +169,51 @@ bool system_pid_namespace(char *name, size_t size)
     return readlink("/proc/self/ns/pid", name, size - 1) > 0;
 }
 
+static size_t round_up(size_t size)
+{
+    return (size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
+}
+
+/* Only aligned memory gets huge pages, and older kernels do not align it. */
+static void *map_aligned(size_t size)
+{
+    char *wide =
+        mmap(NULL, size + HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (wide == MAP_FAILED)
+        return NULL;
+    size_t lead = round_up((uintptr_t)wide) - (uintptr_t)wide;
+    if (lead)
+        munmap(wide, lead);
+    munmap(wide + lead + size, HUGE_PAGE - lead);
+    madvise(wide + lead, size, MADV_HUGEPAGE);
+    return wide + lead;
+}
+
+void *system_grow_block(void *block, size_t old_size, size_t *size)
+{
+    if (*size < LARGE)
+        return realloc(block, *size);
+    *size = round_up(*size);
+    if (old_size >= LARGE) {
+        void *moved = mremap(block, old_size, *size, MREMAP_MAYMOVE);
+        return moved == MAP_FAILED ? NULL : moved;
+    }
+    void *mapped = map_aligned(*size);
+    if (mapped && block) {
+        memcpy(mapped, block, old_size);
+        free(block);
+    }
+    return mapped;
+}
+
+void system_free_block(void *block, size_t size)
+{
+    if (size < LARGE)
+        free(block);
+    else
+        munmap(block, size);
+}
+
 #else
 
 int system_sync_file_system(int fd)
@@ -227,6 +264,18 @@ bool system_pid_namespace(char *name, size_t size)
 {
     memset(name, 0, size);
     return false;
+}
+
+void *system_grow_block(void *block, size_t old_size, size_t *size)
+{
+    (void)old_size;
+    return realloc(block, *size);
+}
+
+void system_free_block(void *block, size_t size)
+{
+    (void)size;
+    free(block);
 }
 
 #endif

@@ -70,6 +70,14 @@ bool system_pid_namespace(char *name, size_t size);
  * Returns 0 or an errno value, as that does. */
 int system_thread_start(pthread_t *thread, void *(*run)(void *), void *argument);
 
+/* Memory for buffers. Touching megabytes of fresh 4 KB pages costs more than decoding them does, so
+ * where the system has huge pages, large blocks ask for those. They also go straight back to the
+ * system when freed, which keeps a server small between large messages. */
+
+/* As realloc(), for a block that holds `old_size` bytes. `*size` is larger, and may be raised. */
+void *system_grow_block(void *block, size_t old_size, size_t *size);
+void system_free_block(void *block, size_t size);
+
 /* The heap. A server lives as long as its host, and should not keep what one message needed. */
 
 /* Call once, before any thread starts. */

@@ -18,7 +18,7 @@ size_t cluster_find(struct span text)
     size_t from = 0;  /* where the previous one starts, if a cut may have split the two */
     size_t total = 0;
     for (size_t at = 0; total < ENOUGH;) {
-        size_t gap = simd_find_run(span_skip(text, at));
+        size_t gap = simd->find_run(span_skip(text, at));
         at += gap;
         if (at == text.len)
             return text.len;
@@ -27,7 +27,7 @@ size_t cluster_find(struct span text)
             start = at;
             total = 0;
         }
-        size_t len = simd_count(span_head(span_skip(text, at), ENOUGH), CLASS_SPELLING);
+        size_t len = simd->count(span_head(span_skip(text, at), ENOUGH), CLASS_SPELLING);
         total += len;
         at += len;
     }

@@ -120,7 +120,7 @@ void escaped_decode(struct buf *out, struct span text)
 {
     buf_reserve(out, text.len);
     while (text.len) {
-        size_t plain = simd_count(text, CLASS_STANDARD);
+        size_t plain = simd->count(text, CLASS_STANDARD);
         buf_add(out, span_head(text, plain));
         text = span_skip(text, plain);
         struct escaped_char next = escaped_char_at(text);

@@ -20,7 +20,7 @@ struct line line_read(struct span text, enum byte_class *alphabet, size_t most)
     struct span rest = text;
     size_t symbols = 0;
     for (;; symbols++) {
-        size_t plain = simd_count(span_head(rest, most - symbols), *alphabet);
+        size_t plain = simd->count(span_head(rest, most - symbols), *alphabet);
         symbols += plain;
         rest = span_skip(rest, plain);
         struct escaped_char next = escaped_char_at(rest);
@@ -48,7 +48,7 @@ static void decode(struct buf *out, const char *symbols, size_t quads)
 {
     char *room = quads ? buf_reserve(out, quads * 3) : NULL;
     if (room) {
-        simd_decode(symbols, quads, (uint8_t *)room);
+        simd->decode(symbols, quads, (uint8_t *)room);
         buf_advance(out, quads * 3);
     }
 }
@@ -81,7 +81,7 @@ void decoder_add(struct decoder *decoder, struct line line)
         return;
     }
     for (struct span rest = line.text; rest.len;) {
-        size_t plain = simd_count(rest, CLASS_STANDARD);
+        size_t plain = simd->count(rest, CLASS_STANDARD);
         struct escaped_char next = escaped_char_at(span_skip(rest, plain));
         add_plain(decoder, span_head(rest, plain));
         add_plain(decoder, (struct span){&next.c, next.len > 0});
@@ -103,6 +103,6 @@ struct span decoder_bytes(const struct decoder *decoder)
         return NO_SPAN;
     char last[4] = {'A', 'A', 'A', 'A'};
     memcpy(last, decoder->carry, decoder->symbols % 4);
-    simd_decode(last, 1, (uint8_t *)room);
+    simd->decode(last, 1, (uint8_t *)room);
     return (struct span){decoder->out->ptr, decoder_size(decoder)};
 }

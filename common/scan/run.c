@@ -237,7 +237,7 @@ static bool starts_with_line(const struct stride *stride, struct span text)
 {
     struct span line = span_head(span_skip(text, stride->gap.len), stride->width + 1);
     return span_equals(span_head(text, stride->gap.len), stride->gap) &&
-           simd_count(line, stride->alphabet) == stride->width;
+           simd->count(line, stride->alphabet) == stride->width;
 }
 
 /* Decode such lines from the start of `text`, and return how many. Two kinds are left to the slow
@@ -255,7 +255,7 @@ static size_t stride_decode(const struct stride *stride, struct span text, struc
         char *room = buf_reserve(decoder->out, size);
         if (!room)
             break;
-        simd_decode(text.ptr + stride->gap.len, stride->width / 4, (uint8_t *)room);
+        simd->decode(text.ptr + stride->gap.len, stride->width / 4, (uint8_t *)room);
         if (media_format_match((struct span){room, size}))
             break;
         buf_advance(decoder->out, size);

@@ -96,8 +96,8 @@ static void read_signature(struct scanner *scanner, struct candidate *candidate)
 {
     struct span symbols = span_head(text_from(scanner, candidate->start), SIGNATURE_SYMBOLS);
     candidate->signature_len = SIGNATURE_BYTES;
-    if (simd_count(symbols, CLASS_STANDARD) == SIGNATURE_SYMBOLS) {
-        simd_decode(symbols.ptr, SIGNATURE_BYTES / 3, (uint8_t *)candidate->signature);
+    if (simd->count(symbols, CLASS_STANDARD) == SIGNATURE_SYMBOLS) {
+        simd->decode(symbols.ptr, SIGNATURE_BYTES / 3, (uint8_t *)candidate->signature);
         return;
     }
     struct span head = read_head(scanner, candidate, SIGNATURE_BYTES).bytes;
@@ -111,7 +111,7 @@ static bool read_inner_base64(const struct scanner *scanner, struct span bytes, 
                               struct run *inner)
 {
     struct run_options options = {.symbols_max = PROOF_BYTES / 3 * 4, .size_max = bytes.len};
-    if (simd_count(span_head(bytes, SIGNATURE_SYMBOLS), CLASS_STANDARD | CLASS_URL_SAFE) <
+    if (simd->count(span_head(bytes, SIGNATURE_SYMBOLS), CLASS_STANDARD | CLASS_URL_SAFE) <
         SIGNATURE_SYMBOLS)
         return false;
     struct span head = run_read(bytes, &options, scratch).bytes;
@@ -139,7 +139,7 @@ static void prove(struct scanner *scanner, struct candidate *candidate)
     const struct media_format *format = media_format_guess(signature);
     if (!format)
         return;
-    bool may_be_double = simd_count(signature, CLASS_STANDARD | CLASS_URL_SAFE) == SIGNATURE_BYTES;
+    bool may_be_double = simd->count(signature, CLASS_STANDARD | CLASS_URL_SAFE) == SIGNATURE_BYTES;
     struct refusals *refusals =
         &scanner->refusals[may_be_double ? MEDIA_FORMATS_MAX : media_format_number(format)];
     if (candidate->start >= scanner->text.ptr + refusals->until)
@@ -325,7 +325,7 @@ static bool read_payload(struct scanner *scanner, struct candidate *candidate,
     struct span rest = text_from(scanner, span_end(run.text));
     bool is_cut = !run.padding && run.ending != ENDING_HERE && run_is_cut_by(rest);
     struct span reach = span_head(rest, CUT_REMARK_MAX + PAYLOAD_CHARS_MIN);
-    bool resumes = is_cut && candidate->format && simd_find_run(reach) < reach.len;
+    bool resumes = is_cut && candidate->format && simd->find_run(reach) < reach.len;
     size_t symbols = resumes ? SIZE_MAX : run.symbols + run.padding;
     if (symbols < PAYLOAD_CHARS_MIN)
         return false;
@@ -494,13 +494,13 @@ static bool try_mark(struct scanner *scanner, struct span mark, struct payload *
     return false;
 }
 
-/* Try each mark that starts before `limit`. A mark is a short text that simd_find_mark() looks for:
- * a NUL, the word Buffer, a member "type", or a question mark. */
+/* Try each mark that starts before `limit`. A mark is a short text that simd->find_mark() looks
+ * for: a NUL, the word Buffer, a member "type", or a question mark. */
 static bool try_marks(struct scanner *scanner, size_t limit, struct payload *payload)
 {
     while (scanner->mark_at < limit && !scanner->is_declared) {
         struct span window = span_head(scanner->text, limit + SIMD_MARK_BYTES - 1);
-        size_t at = scanner->mark_at + simd_find_mark(span_skip(window, scanner->mark_at));
+        size_t at = scanner->mark_at + simd->find_mark(span_skip(window, scanner->mark_at));
         scanner->mark_at = at < limit ? at : limit;
         if (at >= limit)
             break;
@@ -532,7 +532,7 @@ static bool could_grow(const struct scanner *scanner, struct line line)
 {
     struct span reach = span_head(text_from(scanner, span_end(line.text)), NEXT_LINE_REACH);
     return ascii_is_one_of(escaped_char_at(reach).c, BLANKS "\"'`\\<$=\x1B")
-               ? simd_find_run(reach) < reach.len
+               ? simd->find_run(reach) < reach.len
                : run_is_cut_by(reach);
 }
 
@@ -578,7 +578,7 @@ static bool try_line(struct scanner *scanner, struct line line, struct payload *
     if (try_after_prefix(scanner, line, payload))
         return true;
     for (struct span rest = span_head(line.text, PROBE_REACH); rest.len;) {
-        rest = span_skip(rest, simd_count(rest, CLASS_ALNUM));
+        rest = span_skip(rest, simd->count(rest, CLASS_ALNUM));
         struct span next = text_from(scanner, rest.ptr);
         if (!escaped_accept(&next, "+/-_") || span_end(line.text) - next.ptr < SIGNATURE_SYMBOLS)
             return false;
@@ -609,7 +609,7 @@ static void find_run(struct scanner *scanner)
     if (scanner->at < scanner->run_end)
         return;
     struct span rest = span_skip(scanner->text, scanner->at);
-    scanner->at += scanner->was_cut ? simd_find_run(rest) : cluster_find(rest);
+    scanner->at += scanner->was_cut ? simd->find_run(rest) : cluster_find(rest);
     scanner->run_end = scanner->at + SIMD_RUN_MIN;
 }
 

@@ -84,7 +84,7 @@ struct scanner {
 
     size_t at;
     size_t run_end;  /* of the stretch of base64-like bytes that `at` is in */
-    size_t mark_at;  /* where the search for marks goes on: see simd_find_mark() */
+    size_t mark_at;  /* where the search for marks goes on: see simd->find_mark() */
     size_t last_end; /* of the last payload */
     bool was_cut;    /* the last payload, by a tool or host */
     struct {

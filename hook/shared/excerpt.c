@@ -149,7 +149,7 @@ static bool may_split_payload(const struct read_request *request)
     struct span head = span_head(request->shown, EDGE_CHARS);
     struct span tail = span_tail(request->shown, EDGE_CHARS);
     return !request->is_whole_file &&
-           (simd_find_run(head) < head.len || simd_find_run(tail) < tail.len);
+           (simd->find_run(head) < head.len || simd->find_run(tail) < tail.len);
 }
 
 bool excerpt_find(struct call *call, const struct read_request *request, struct excerpt *excerpt)

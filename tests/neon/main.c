@@ -5,12 +5,11 @@
 
 int main(void)
 {
-    const struct simd_path *path = simd_path();
-    if (strcmp(path->name, "NEON") != 0) {
-        fprintf(stderr, "the dispatcher chose the %s path, not NEON\n", path->name);
+    if (strcmp(simd->name, "NEON") != 0) {
+        fprintf(stderr, "the %s path was chosen, not NEON\n", simd->name);
         return 1;
     }
-    size_t differences = simd_compare(path, &simd_portable);
+    size_t differences = simd_compare(simd, &simd_portable);
     printf("NEON: %zu differences from the portable path\n", differences);
     return differences != 0;
 }

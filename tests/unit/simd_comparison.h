@@ -1,7 +1,7 @@
 /* Compares two paths. It needs no library, so that it can be cross-compiled. */
 #pragma once
 
-#include "common/base/simd/path.h"
+#include "common/base/simd/simd.h"
 
 /* Run every function of both at every length and alignment, and for every byte value. Returns
  * the number of differences, and describes the first few on stderr. Access past either end of a

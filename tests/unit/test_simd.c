@@ -68,8 +68,7 @@ static void plain_decode(const char *in, size_t quads, uint8_t *out)
 }
 
 static const struct simd_path plain = {
-    "the definition", NULL,         plain_count, plain_find_run, plain_find_mark,
-    plain_find_quote, plain_decode,
+    "the definition", plain_count, plain_find_run, plain_find_mark, plain_find_quote, plain_decode,
 };
 
 static void portable_path_meets_the_definition(void **state)
@@ -78,37 +77,19 @@ static void portable_path_meets_the_definition(void **state)
     assert_int_equal(simd_compare(&simd_portable, &plain), 0);
 }
 
-static void vector_paths_agree_with_the_portable_one(void **state)
+static void the_vector_path_agrees_with_the_portable_one(void **state)
 {
     (void)state;
-    if (simd_path_at(0) == &simd_portable)
+    if (simd == &simd_portable)
         skip();
-    for (size_t i = 0; simd_path_at(i) != &simd_portable; i++)
-        assert_int_equal(simd_compare(simd_path_at(i), &simd_portable), 0);
-}
-
-static size_t find_nothing(struct span text)
-{
-    return text.len;
-}
-
-static void an_override_holds_until_it_is_lifted(void **state)
-{
-    (void)state;
-    const struct simd_path blind = {.name = "blind", .find_quote = find_nothing};
-    simd_override(&blind);
-    assert_int_equal(simd_find_quote(SPAN("a\"b")), 3);
-    simd_override(NULL);
-    assert_int_equal(simd_find_quote(SPAN("a\"b")), 1);
-    assert_ptr_equal(simd_path(), simd_path_at(0));
+    assert_int_equal(simd_compare(simd, &simd_portable), 0);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(portable_path_meets_the_definition),
-        cmocka_unit_test(vector_paths_agree_with_the_portable_one),
-        cmocka_unit_test(an_override_holds_until_it_is_lifted),
+        cmocka_unit_test(the_vector_path_agrees_with_the_portable_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,15 +1,41 @@
-/* The path for any processor. The vector paths also leave their last, partial block to it. */
-#include "common/base/simd/path.h"
+/* The path for any processor. The vector path also leaves its last, partial block to it. */
+#include "common/base/simd/simd.h"
 
-static unsigned classes_of(char c)
-{
-    return simd_classes[(uint8_t)c];
-}
+/* `entry(byte, value)` for runs of consecutive bytes and values. */
+#define TWO(entry, c, n) entry(c, n), entry((c) + 1, (n) + 1)
+#define FOUR(entry, c, n) TWO(entry, c, n), TWO(entry, (c) + 2, (n) + 2)
+#define TEN(entry, c, n)                                                                           \
+    TWO(entry, c, n), FOUR(entry, (c) + 2, (n) + 2), FOUR(entry, (c) + 6, (n) + 6)
+#define LETTERS(entry, c, n)                                                                       \
+    TEN(entry, c, n), TEN(entry, (c) + 10, (n) + 10), FOUR(entry, (c) + 20, (n) + 20),             \
+        TWO(entry, (c) + 24, (n) + 24)
+#define ALPHANUMERICS(entry) LETTERS(entry, 'A', 0), LETTERS(entry, 'a', 26), TEN(entry, '0', 52)
+
+#define IN_EVERY_CLASS(c, n) [c] = (CLASS_ALNUM | CLASS_STANDARD | CLASS_URL_SAFE | CLASS_SPELLING)
+#define WITH_VALUE(c, n) [c] = (n)
+
+const uint8_t simd_classes[256] = {
+    ALPHANUMERICS(IN_EVERY_CLASS),
+    ['+'] = CLASS_STANDARD | CLASS_SPELLING,
+    ['/'] = CLASS_STANDARD | CLASS_SPELLING,
+    ['-'] = CLASS_URL_SAFE | CLASS_SPELLING,
+    ['_'] = CLASS_URL_SAFE | CLASS_SPELLING,
+    ['='] = CLASS_SPELLING,
+    ['\\'] = CLASS_SPELLING,
+    ['%'] = CLASS_SPELLING,
+    ['&'] = CLASS_SPELLING,
+    ['#'] = CLASS_SPELLING,
+    [';'] = CLASS_SPELLING,
+};
+
+const uint8_t simd_values[256] = {
+    ALPHANUMERICS(WITH_VALUE), ['+'] = 62, ['-'] = 62, ['/'] = 63, ['_'] = 63,
+};
 
 static size_t count(struct span text, enum byte_class members)
 {
     size_t at = 0;
-    while (at < text.len && (classes_of(text.ptr[at]) & members))
+    while (at < text.len && (simd_classes[(uint8_t)text.ptr[at]] & members))
         at++;
     return at;
 }
@@ -20,7 +46,7 @@ static size_t find_run(struct span text)
 {
     for (size_t start = 0; text.len - start >= SIMD_RUN_MIN;) {
         size_t at = start + SIMD_RUN_MIN;
-        while (at > start && (classes_of(text.ptr[at - 1]) & CLASS_SPELLING))
+        while (at > start && (simd_classes[(uint8_t)text.ptr[at - 1]] & CLASS_SPELLING))
             at--;
         if (at == start)
             return start;
@@ -84,3 +110,5 @@ const struct simd_path simd_portable = {
     .find_quote = find_quote,
     .decode = decode,
 };
+
+const struct simd_path *simd = &simd_portable;
