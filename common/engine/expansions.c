@@ -30,10 +30,10 @@ void expansions_add(struct expansions *expansions, const char *id, enum referenc
     expansion->path = path ? strdup(path) : NULL;
 }
 
-static bool is_repeat(const struct expansions *expansions, size_t index)
+bool expansions_have(const struct expansions *expansions, const char *id)
 {
-    for (size_t i = 0; i < index; i++)
-        if (strcmp(expansions->items[i].id, expansions->items[index].id) == 0)
+    for (size_t i = 0; i < expansions->count; i++)
+        if (strcmp(expansions->items[i].id, id) == 0)
             return true;
     return false;
 }
@@ -44,7 +44,8 @@ void expansions_list_ids(const struct expansions *expansions, char ids[PARENTS_S
     ids[0] = '\0';
     for (size_t i = 0; i < expansions->count; i++) {
         const char *id = expansions->items[i].id;
-        if (!is_repeat(expansions, i) && len + 1 + strlen(id) < PARENTS_SIZE)
+        const struct expansions earlier = {expansions->items, i};
+        if (!expansions_have(&earlier, id) && len + 1 + strlen(id) < PARENTS_SIZE)
             len += (size_t)snprintf(ids + len, PARENTS_SIZE - len, "%s%s", len ? " " : "", id);
     }
 }

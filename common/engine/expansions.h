@@ -22,5 +22,7 @@ void expansions_release(struct expansions *expansions);
 void expansions_add(struct expansions *expansions, const char *id, enum reference_form form,
                     const char *path);
 
+bool expansions_have(const struct expansions *expansions, const char *id);
+
 /* The ids, once each, with spaces between, as many as fit. */
 void expansions_list_ids(const struct expansions *expansions, char ids[PARENTS_SIZE]);

@@ -104,7 +104,26 @@ struct finding {
     int failure;            /* with it: -EILSEQ for a broken payload, -EFBIG, or the store's code */
     char *fault;            /* why the API would have refused a block as it came, or NULL */
     size_t replacement_len; /* of the text that took its place */
+
+    /* The rest is the engine's own. */
+    struct span document; /* the text that it was found in */
+    struct span spelled;  /* its base64, and any that resumes after a cut */
+    struct span header;   /* of its data URI */
+    struct span quote;    /* goes around its replacement, where a list becomes a string */
+    struct buf original;  /* of a block, where the host kept better bytes, or it is broken */
+    struct buf detail;    /* a link's file name, host and expiry, or a published URL */
+    int batch_index;      /* if it is staged */
+    int depth;            /* if it is binary: as in struct payload */
+    bool is_staged, is_binary, is_published;
+    bool is_new;     /* it has an asset, which the model has not been told of yet */
+    bool is_decoded; /* its text is given with the result */
+    bool is_left;    /* in the text after all, as there was nowhere to keep it */
 };
+
+static inline bool finding_has_asset(const struct finding *finding)
+{
+    return finding->kind != FOUND_REST && !finding->omitted;
+}
 
 enum input_kind {
     INPUT_TEXT, /* any text, or any part of a JSON document */
@@ -127,6 +146,7 @@ struct capture_result {
     struct buf decoded; /* short encoded texts, each under a label; never to go in the legend */
     struct finding *findings; /* in the order found */
     size_t count;
+    struct buf storage;     /* of `findings` */
     struct savings savings; /* all but the characters, which depend on the host */
 };
 

@@ -1,10 +1,10 @@
-/* The file name and the prompt that stand beside a payload, from which its asset gets an id and a
- * hint. They are only labels, so the text is not parsed: a wrong or missing one loses no data. */
-#include "common/engine/capture/state.h"
+#include "common/engine/capture/labels.h"
 
 #include "common/base/ascii.h"
 #include "common/base/jspan.h"
+#include "common/scan/binary.h"
 #include "common/scan/escape.h"
+#include "common/store/hint.h"
 
 enum {
     REACH = 2048, /* on each side of the payload */
@@ -182,9 +182,13 @@ static struct span find_prompt(struct span command)
     return NO_SPAN;
 }
 
-void labels_add_command_prompt(struct buf *out, struct span arguments)
+void labels_of_call(struct span arguments, const char *otherwise, char hint[HINT_SIZE])
 {
     CLEANUP(buf_release) struct buf command = {0};
+    CLEANUP(buf_release) struct buf words = {0};
     jspan_unescape(&command, jspan_get(arguments, "command"));
-    buf_printf(out, "%.*s ", SPAN_ARGS(span_head(find_prompt(buf_span(&command)), HINT_SIZE)));
+    hint_from_arguments(arguments, hint);
+    buf_printf(&words, "%.*s ", SPAN_ARGS(span_head(find_prompt(buf_span(&command)), HINT_SIZE)));
+    buf_add(&words, span_of(*hint ? hint : otherwise));
+    span_copy(buf_span(&words), hint, HINT_SIZE);
 }

@@ -1,6 +1,5 @@
 #include "common/engine/capture/spelling_facts.h"
 
-#include "common/engine/capture/state.h"
 #include "common/scan/escape.h"
 #include "common/store/facts.h"
 
@@ -55,24 +54,23 @@ static int remember(struct store *store, const struct asset *asset, const char *
     return store_fact_set(store, asset->id, key, text.text, NULL) < 0 ? FACTS_MAX : 1;
 }
 
-void capture_remember_spellings(const struct capture *capture)
+void spelling_remember(const struct capture_options *options, const struct capture_result *result)
 {
-    const struct capture_options *options = &capture->options;
     struct store *store = options->store;
     int used = store_is_read_only(store) ? FACTS_MAX : 0;
-    for (size_t i = 0; i < capture_count(capture) && used < FACTS_MAX; i++) {
-        const struct item *item = capture_item(capture, i);
-        const struct finding *finding = &item->finding;
+    for (size_t i = 0; i < result->count && used < FACTS_MAX; i++) {
+        const struct finding *finding = &result->findings[i];
         const struct asset *asset = &finding->asset;
         if (finding->kind != FOUND_INLINE || finding->omitted)
             continue;
-        struct span parameter = parameter_of(span_between(item->document.ptr, item->spelled.ptr));
-        if (parameter.len && span_has(item->spelled, "%"))
+        struct span spelled = finding->spelled;
+        struct span parameter = parameter_of(span_between(finding->document.ptr, spelled.ptr));
+        if (parameter.len && span_has(spelled, "%"))
             used += remember(store, asset, FACT_PARAMETER, parameter);
-        bool is_padded = escaped_trim_end(item->spelled, "=", 1).len < item->spelled.len;
+        bool is_padded = escaped_trim_end(spelled, "=", 1).len < spelled.len;
         if (finding->form == FORM_BASE64URL && asset->size % 3)
             used += remember(store, asset, FACT_PADDING, is_padded ? NO_SPAN : SPAN("none"));
-        bool is_plain = item->spelled.len == (asset->size + 2) / 3 * 4;
+        bool is_plain = spelled.len == (asset->size + 2) / 3 * 4;
         if (!is_plain && options->is_from_file && options->original && used < FILE_FACTS_MAX)
             used += remember(store, asset, FACT_FILE, span_of(options->original));
     }

@@ -2,7 +2,10 @@
  * so that expansion can pass the payload on as it came. */
 #pragma once
 
-#include "common/store/store.h"
+#include "common/engine/capture/capture.h"
+
+/* Call this once the findings are committed. */
+void spelling_remember(const struct capture_options *options, const struct capture_result *result);
 
 /* Append the path of the file that last showed the asset in a spelling other than the plain one. */
 bool spelling_find_file(struct store *store, const struct asset *asset, struct buf *path);
