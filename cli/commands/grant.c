@@ -1,39 +1,17 @@
-#include "cli/s3/grant.h"
 #include "cli/s3/uploads.h"
 #include "cli/shared/context.h"
 #include "cli/shared/output.h"
 
-/* What a browser needs besides, whichever kind of grant it has. */
-static json_t *describe_target(const struct bucket *bucket, const char *folder)
-{
-    CLEANUP(buf_release) struct buf endpoint = {0};
-    CLEANUP(buf_release) struct buf root = {0};
-    endpoint_format(&bucket->service, &endpoint);
-    endpoint_format(&bucket->root, &root);
-    return json_pack("{s:s, s:s, s:s, s:s, s:s}", "bucket", bucket->name, "region", bucket->region,
-                     "uploadDir", folder, "endpoint", buf_text(&endpoint), "url", buf_text(&root));
-}
-
 static int run(struct context *context)
 {
-    struct error *err = &context->err;
-    const char *user = context_flag(context, "user");
     if (!context->config.scope)
         return context_usage_error(context, "--scope must say whose folder is granted");
-
-    struct bucket bucket;
-    struct object_key folder;
-    TRY(bucket_init(&bucket, &context->config, err));
-    TRY(uploads_folder(&folder, &bucket, context->scope.name, err));
-    struct grant grant = {folder.text, user};
-    json_auto_t *result = NULL;
-    TRY(context_flag(context, "form") ? grant_form(&bucket, &grant, &result, err)
-                                      : grant_credentials(&context->config, &grant, &result, err));
-    if (!context_flag(context, "public"))
-        TRY(uploads_check_privacy(&context->config, err));
-    if (json_object_update_new(result, describe_target(&bucket, folder.text)) < 0)
-        return error_memory(err);
-    return output_json(json_incref(result), err);
+    struct grant_options options = {.user = context_flag(context, "user"),
+                                    .form = context_flag(context, "form"),
+                                    .is_public = context_flag(context, "public")};
+    json_auto_t *grant = json_object();
+    TRY(uploads_grant(&context->config, &context->scope, &options, grant, &context->err));
+    return output_json(json_incref(grant), &context->err);
 }
 
 const struct command command_grant = {

@@ -2,37 +2,19 @@
 #include "cli/shared/context.h"
 #include "cli/shared/output.h"
 
-struct tally {
-    json_t *uploaded;
-    json_t *failed;
-    json_int_t unchanged;
-};
-
-static void count(void *context, const struct asset *asset, int code, const struct error *err)
-{
-    struct tally *tally = context;
-    if (code < 0)
-        output_warning("%s is not synced: %s", asset->id, err->text);
-    if (code == 0)
-        tally->unchanged++;
-    else
-        json_array_append_new(code < 0 ? tally->failed : tally->uploaded, json_string(asset->id));
-}
-
 static int run(struct context *context)
 {
     json_auto_t *uploaded = json_array();
     json_auto_t *failed = json_array();
-    struct tally tally = {uploaded, failed, 0};
-    struct shared_sync sync = {context_flag(context, "dry-run"), count, &tally};
+    struct shared_sync sync = {context_flag(context, "dry-run"), uploaded, failed, 0};
     TRY(shared_sync(context->store, &context->scope, &sync, &context->err));
     if (context_flag(context, "json"))
         TRY(output_json(json_pack("{s:O, s:I, s:O}", "uploaded", uploaded, "unchanged",
-                                  tally.unchanged, "failed", failed),
+                                  sync.unchanged, "failed", failed),
                         &context->err));
     else
         printf("%zu %s, %" JSON_INTEGER_FORMAT " up to date\n", json_array_size(uploaded),
-               sync.dry_run ? "to upload" : "uploaded", tally.unchanged);
+               sync.dry_run ? "to upload" : "uploaded", sync.unchanged);
     if (!context->config.scope)
         output_warning(
             "no --scope was given, so on another machine only this %s can use these assets",

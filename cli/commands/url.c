@@ -1,11 +1,10 @@
 #include "cli/shared/context.h"
-#include "common/s3/asset_url.h"
+#include "common/s3/publication.h"
 
 static int print_url(struct context *context, struct asset *asset)
 {
     CLEANUP(buf_release) struct buf url = {0};
     TRY(asset_url(context->store, asset, &url, &context->err));
-    TRY(buf_check(&url, &context->err));
     store_touch(context->store, asset);
     puts(buf_text(&url));
     return 0;

@@ -4,10 +4,9 @@
 #include "cli/net/http.h"
 #include "common/store/store.h"
 
-/* GET `url` within the limits of a download, following redirects. `*response` must be empty.
- * Returns 0 when a server answered, with any status. */
-int fetch_url(const struct config *config, const char *url, struct http_response *response,
-              struct error *err);
+/* GET `url` within the limits of a download, following redirects. Returns 0 when a server answered,
+ * with any status. */
+int fetch_url(const struct config *config, const char *url, struct http *http, struct error *err);
 
 /* Give the link its bytes, and update `*asset`. One that has them is a success. Size, time and
  * redirects are limited, and what is not media is refused. */

@@ -8,19 +8,25 @@
 #include "cli/shared/output.h"
 #include "common/base/clock.h"
 #include "common/base/format.h"
+#include "common/base/jspan.h"
 #include "common/base/url.h"
 #include "common/base/version.h"
 
 #define CONNECT_TIMEOUT (10 * SECOND_MS)
+#define STALL_TIMEOUT (20 * SECOND_MS)
+#define FIRST_PAUSE 200
+#define TRIES_MAX 4
+#define RETRY_AFTER_MAX_SECONDS 30
 #define ERROR_BODY_MAX (64 * KB)
 #define HEADERS_MAX (256 * KB)
 
+/* One try. */
 struct transfer {
+    struct http *http;
     const struct http_request *request;
-    struct http_response *response;
-    CURL *curl;
+    struct span host;
     struct curl_slist *headers;
-    struct buf host;
+    struct progress progress;
     bool too_large;
     curl_off_t moved;
     int64_t moved_at;
@@ -46,59 +52,58 @@ static const struct failure {
     {CURLE_SSL_CONNECT_ERROR, -ECONNRESET, "cannot start TLS with"},
 };
 
-void http_session_release(struct http_session *session)
+bool http_is_transient(int outcome)
 {
-    if (session->curl)
-        curl_easy_cleanup(session->curl);
-    session->curl = NULL;
+    /* 529 is how Anthropic's API says that it is overloaded. */
+    static const int outcomes[] = {
+        -EHOSTUNREACH, -ECONNREFUSED, -ECONNRESET, -ETIMEDOUT, 408, 429, 500, 502, 503, 504, 529,
+    };
+    for (size_t i = 0; i < COUNT_OF(outcomes); i++)
+        if (outcomes[i] == outcome)
+            return true;
+    return false;
 }
 
-void http_response_release(struct http_response *response)
+static void forget_answer(struct http *http)
 {
-    buf_release(&response->body);
-    buf_release(&response->headers);
-    buf_release(&response->redirect);
-    *response = (struct http_response){0};
+    http->status = 0;
+    buf_release(&http->body);
+    buf_release(&http->headers);
+    buf_release(&http->redirect);
+}
+
+void http_release(struct http *http)
+{
+    forget_answer(http);
+    if (http->curl)
+        curl_easy_cleanup(http->curl);
 }
 
 static void transfer_release(struct transfer *transfer)
 {
-    /* A session's handle must not keep pointers into this transfer. */
-    if (transfer->curl)
-        curl_easy_reset(transfer->curl);
+    curl_easy_reset(transfer->http->curl); /* it must not keep pointers into this transfer */
     curl_slist_free_all(transfer->headers);
-    buf_release(&transfer->host);
+    progress_release(&transfer->progress);
 }
 
-void http_add_header(struct buf *headers, const char *name, struct span value)
+struct span http_header(const struct http *http, const char *name)
 {
-    buf_printf(headers, "%s: ", name);
-    for (size_t i = 0; i < value.len; i++)
-        buf_add_char(headers, (char)((unsigned char)value.ptr[i] < ' ' ? ' ' : value.ptr[i]));
-    buf_add_char(headers, '\n');
-}
-
-struct span http_header(const struct http_response *response, const char *name)
-{
-    struct span rest = buf_span(&response->headers);
+    struct span rest = buf_span(&http->headers);
     for (struct span line, key; span_next(&rest, '\n', &line);)
         if (span_next(&line, ':', &key) && span_is_nocase(key, name))
             return span_trim(line);
     return NO_SPAN;
 }
 
-int http_url_host(const char *url, struct buf *host, struct error *err)
+struct span http_url_host(const char *url)
 {
     struct url_parts parts;
-    if (!url_split(span_of(url), &parts))
-        return error_set(err, -EINVAL, "the address is not a valid http or https URL");
-    buf_add(host, host_without_port(parts.host));
-    return buf_check(host, err);
+    return url_split(span_of(url), &parts) ? host_without_port(parts.host) : NO_SPAN;
 }
 
 static size_t on_header(char *bytes, size_t size, size_t count, void *context)
 {
-    struct buf *headers = &((struct transfer *)context)->response->headers;
+    struct buf *headers = context;
     struct span line = {bytes, size * count};
     if (span_starts(line, "HTTP/"))
         buf_truncate(headers, 0); /* those of a "100 Continue", or of a proxy */
@@ -109,12 +114,12 @@ static size_t on_header(char *bytes, size_t size, size_t count, void *context)
 static size_t on_body(char *bytes, size_t size, size_t count, void *context)
 {
     struct transfer *transfer = context;
-    struct buf *body = &transfer->response->body;
+    struct buf *body = &transfer->http->body;
     struct span chunk = {bytes, size * count};
     long status = 0;
     curl_off_t announced = -1;
-    curl_easy_getinfo(transfer->curl, CURLINFO_RESPONSE_CODE, &status);
-    curl_easy_getinfo(transfer->curl, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &announced);
+    curl_easy_getinfo(transfer->http->curl, CURLINFO_RESPONSE_CODE, &status);
+    curl_easy_getinfo(transfer->http->curl, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &announced);
 
     size_t limit = status / 100 == 2 ? transfer->request->response_max : ERROR_BODY_MAX;
     transfer->too_large =
@@ -128,29 +133,25 @@ static int on_progress(void *context, curl_off_t to_receive, curl_off_t received
                        curl_off_t to_send, curl_off_t sent)
 {
     struct transfer *transfer = context;
-    const struct http_request *request = transfer->request;
-    if (request->progress)
-        progress_update(request->progress, (uint64_t)(to_send ? sent : received),
-                        (uint64_t)(to_send ? to_send : to_receive));
+    progress_update(&transfer->progress, (uint64_t)(to_send ? sent : received),
+                    (uint64_t)(to_send ? to_send : to_receive));
     if (sent + received != transfer->moved) {
         transfer->moved = sent + received;
         transfer->moved_at = clock_steady();
     }
-    return request->stall && clock_steady() - transfer->moved_at > request->stall;
+    return clock_steady() - transfer->moved_at > STALL_TIMEOUT;
 }
 
 static int list_headers(struct transfer *transfer, struct error *err)
 {
-    CLEANUP(buf_release) struct buf header = {0};
-    struct span rest = transfer->request->headers;
-    for (struct span line; span_next(&rest, '\n', &line);) {
-        buf_truncate(&header, 0);
-        buf_add(&header, line);
-        struct curl_slist *longer = curl_slist_append(transfer->headers, buf_text(&header));
-        if (longer)
-            transfer->headers = longer;
-        if (!longer || header.failed)
+    CLEANUP(buf_release) struct buf lines = {0};
+    transfer->request->add_headers(transfer->request->context, &lines);
+    TRY(buf_check(&lines, err));
+    for (char *rest = lines.ptr, *line; (line = strsep(&rest, "\n")) && *line;) {
+        struct curl_slist *longer = curl_slist_append(transfer->headers, line);
+        if (!longer)
             return error_memory(err);
+        transfer->headers = longer;
     }
     return 0;
 }
@@ -159,7 +160,7 @@ static void set_request(const struct transfer *transfer)
 {
     const struct http_request *request = transfer->request;
     const char *method = request->method ? request->method : "GET";
-    CURL *curl = transfer->curl;
+    CURL *curl = transfer->http->curl;
     curl_easy_setopt(curl, CURLOPT_URL, request->url);
     curl_easy_setopt(curl, CURLOPT_PATH_AS_IS, 1L); /* a signature covers the path as written */
     curl_easy_setopt(curl, CURLOPT_USERAGENT, "agent-media/" AGENT_MEDIA_VERSION);
@@ -173,31 +174,31 @@ static void set_request(const struct transfer *transfer)
     if (request->ca_file)
         curl_easy_setopt(curl, CURLOPT_CAINFO, request->ca_file);
     /* Plain HTTP is accepted for loopback because it stays here, which a proxy would undo. */
-    if (host_is_loopback(buf_span(&transfer->host)))
+    if (host_is_loopback(transfer->host))
         curl_easy_setopt(curl, CURLOPT_PROXY, "");
 }
 
-static void set_watchers(struct transfer *transfer)
+static void set_watchers(struct transfer *transfer, int64_t timeout)
 {
-    CURL *curl = transfer->curl;
-    int64_t timeout = transfer->request->timeout;
+    CURL *curl = transfer->http->curl;
     /* To libcurl, 0 is no limit at all, and more than INT_MAX is an error. */
     timeout = timeout < 1 ? 1 : timeout > INT32_MAX ? INT32_MAX : timeout;
     curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)timeout);
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_TIMEOUT);
     curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, on_header);
-    curl_easy_setopt(curl, CURLOPT_HEADERDATA, transfer);
+    curl_easy_setopt(curl, CURLOPT_HEADERDATA, &transfer->http->headers);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_body);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, transfer);
     curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_progress);
     curl_easy_setopt(curl, CURLOPT_XFERINFODATA, transfer);
-    curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
+    curl_easy_setopt(curl, CURLOPT_NOPROGRESS, (long)transfer->request->server_thinks);
 }
 
 static int explain(const struct transfer *transfer, CURLcode result, struct error *err)
 {
-    const char *host = buf_text(&transfer->host);
+    char host[256];
+    span_copy(transfer->host, host, sizeof host);
     if (transfer->too_large)
         return error_set(err, -EFBIG, "%s sends more than the limit of %s", host,
                          format_size(transfer->request->response_max).text);
@@ -217,19 +218,54 @@ static int explain(const struct transfer *transfer, CURLcode result, struct erro
     return error_set(err, -EIO, "the request to %s failed: %s", host, curl_easy_strerror(result));
 }
 
-static int perform(struct transfer *transfer, struct error *err)
+static int try_once(struct http *http, const struct http_request *request, int64_t timeout,
+                    struct error *err)
 {
-    struct http_response *response = transfer->response;
+    CLEANUP(transfer_release)
+    struct transfer transfer = {http, request, http_url_host(request->url),
+                                .progress.label = request->body.len ? "uploading" : "downloading",
+                                .moved_at = clock_steady()};
+    forget_answer(http);
+    if (!transfer.host.len)
+        return error_set(err, -EINVAL, "the address is not a valid http or https URL");
+    if (request->add_headers)
+        TRY(list_headers(&transfer, err));
+    set_request(&transfer);
+    set_watchers(&transfer, timeout);
+
     long status = 0;
     char *redirect = NULL;
-    CURLcode result = curl_easy_perform(transfer->curl);
-    curl_easy_getinfo(transfer->curl, CURLINFO_RESPONSE_CODE, &status);
-    curl_easy_getinfo(transfer->curl, CURLINFO_REDIRECT_URL, &redirect);
-    response->status = (int)status;
-    buf_add(&response->redirect, span_of(redirect));
-    TRY(buf_check(&response->body, err));
+    CURLcode result = curl_easy_perform(http->curl);
+    curl_easy_getinfo(http->curl, CURLINFO_RESPONSE_CODE, &status);
+    curl_easy_getinfo(http->curl, CURLINFO_REDIRECT_URL, &redirect);
+    http->status = (int)status;
+    buf_add(&http->redirect, span_of(redirect));
+    TRY(buf_check(&http->body, err));
     /* A server that refuses an upload may hang up on the rest, but it has said why. */
-    return result == CURLE_OK || status >= 300 ? 0 : explain(transfer, result, err);
+    return result == CURLE_OK || status >= 300 ? 0 : explain(&transfer, result, err);
+}
+
+static bool may_pass(const struct http *http, const struct http_request *request, int code)
+{
+    if (code == 0 && !http_succeeded(http) && request->is_transient)
+        return request->is_transient(http);
+    return http_is_transient(code < 0 ? code : http->status);
+}
+
+/* Pause, for as long as any Retry-After asks. False, at once, if that would take too long. */
+static bool pause_after(const struct http *http, int tries, int64_t deadline)
+{
+    int64_t asked = jspan_integer(http_header(http, "Retry-After"), 0);
+    if (asked > RETRY_AFTER_MAX_SECONDS)
+        return false;
+    int64_t pause = (int64_t)FIRST_PAUSE << (tries - 1);
+    pause += clock_steady() % (pause / 2); /* machines that failed together return apart */
+    if (asked > 0 && asked * SECOND_MS > pause)
+        pause = asked * SECOND_MS;
+    if (clock_steady() + pause >= deadline)
+        return false;
+    clock_sleep(pause);
+    return true;
 }
 
 static void start_libcurl(void)
@@ -237,22 +273,19 @@ static void start_libcurl(void)
     curl_global_init(CURL_GLOBAL_DEFAULT);
 }
 
-int http_send(const struct http_request *request, struct http_response *response, struct error *err)
+int http_send(struct http *http, const struct http_request *request, struct error *err)
 {
     static pthread_once_t started = PTHREAD_ONCE_INIT;
-    http_response_release(response);
     TRY(libcurl_load(err));
     pthread_once(&started, start_libcurl);
-
-    CLEANUP(http_session_release) struct http_session own = {0};
-    struct http_session *session = request->session ? request->session : &own;
-    if (!session->curl && !(session->curl = curl_easy_init()))
+    if (!http->curl && !(http->curl = curl_easy_init()))
         return error_memory(err);
-    CLEANUP(transfer_release)
-    struct transfer transfer = {request, response, session->curl, .moved_at = clock_steady()};
-    TRY(http_url_host(request->url, &transfer.host, err));
-    TRY(list_headers(&transfer, err));
-    set_request(&transfer);
-    set_watchers(&transfer);
-    return perform(&transfer, err);
+
+    int64_t deadline = clock_steady() + request->timeout;
+    for (int tries = 1;; tries++) {
+        int code = try_once(http, request, deadline - clock_steady(), err);
+        if (request->once || tries == TRIES_MAX || !may_pass(http, request, code) ||
+            !pause_after(http, tries, deadline))
+            return code;
+    }
 }

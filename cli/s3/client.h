@@ -7,9 +7,9 @@
 /* Start from `{0}`. For one thread at a time. */
 struct s3 {
     struct bucket bucket;
+    const struct config *config;
     int64_t timeout;
-    const char *ca_file;
-    struct http_session session;
+    struct http http; /* with the last answer */
 };
 
 /* Uses no network. Fails as bucket_init() does. */
@@ -36,9 +36,15 @@ enum presence {
 /* One try. */
 enum presence s3_presence(struct s3 *s3, const char *key);
 
-/* For STS: any request. `sign` appends the headers for each try, as signatures grow old.
- * A status other than 2xx is a failure, with its cause. */
-typedef void s3_sign_fn(const struct bucket *bucket, const struct signed_request *request,
-                        struct buf *headers);
-int s3_call(struct s3 *s3, const char *scheme, const struct signed_request *request,
-            s3_sign_fn *sign, struct http_response *response, struct error *err);
+enum service {
+    SERVICE_S3,
+    SERVICE_STS,
+    SERVICE_ALIYUN_STS,
+};
+
+/* Any request. A status other than 2xx is a failure, with its cause. */
+int s3_call(struct s3 *s3, enum service service, const struct signed_request *request,
+            struct error *err);
+
+/* The text of the first <name> element in the last answer, still escaped, or absent. */
+struct span s3_answer_element(const struct s3 *s3, const char *name);

@@ -4,28 +4,29 @@
 
 #include "cli/net/fetch.h"
 #include "common/base/random.h"
-#include "common/base/url.h"
 
 #define PROBE_TEXT "agent-media doctor was here\n"
 #define PRIVACY_OBJECT "privacy-check.txt"
 #define PRIVACY_TEXT "agent-media syncs only while strangers cannot read this\n"
 #define PROBE_TIMEOUT (10 * SECOND_MS)
 
-static int read_back(const struct s3 *s3, const char *key, struct error *err)
+static int read_back(struct s3 *s3, const char *key, struct error *err)
 {
     CLEANUP(buf_release) struct buf url = {0};
-    CLEANUP(http_response_release) struct http_response response = {0};
     bucket_share_url(&s3->bucket, key, &url);
-    struct http_request request = {
-        .url = buf_text(&url), .response_max = MB, .timeout = s3->timeout, .ca_file = s3->ca_file};
-    int code = http_send(&request, &response, err);
+    struct http_request request = {.url = buf_text(&url),
+                                   .response_max = MB,
+                                   .timeout = s3->timeout,
+                                   .ca_file = s3->config->ca_file,
+                                   .once = true};
+    int code = http_send(&s3->http, &request, err);
     if (code < 0)
         return error_wrap(err, code, "uploads work, but their URLs do not");
-    if (span_is(buf_span(&response.body), PROBE_TEXT))
+    if (span_is(buf_span(&s3->http.body), PROBE_TEXT))
         return 0;
     return error_set(
         err, -EACCES, "uploads work, but their URLs do not serve them (HTTP %d); %s",
-        response.status,
+        s3->http.status,
         s3->bucket.presigns
             ? "allow the key to read objects under the prefix"
             : "allow anonymous reads under the prefix and check "
@@ -54,37 +55,29 @@ int probe_bucket(const struct config *config, struct buf *summary, struct error 
     return 0;
 }
 
-static int check_unsigned_read(const struct config *config, const struct endpoint *root,
-                               const struct private_folder *folder, const char *key,
-                               struct error *err)
-{
-    CLEANUP(buf_release) struct buf url = {0};
-    CLEANUP(http_response_release) struct http_response response = {0};
-    endpoint_format(root, &url);
-    buf_add_char(&url, '/');
-    url_escape_path(&url, span_of(key));
-    int code = fetch_url(config, buf_text(&url), &response, err);
-    if (code == 0 && http_is_transient(code, &response))
-        code = error_set(err, -EAGAIN, "it answered HTTP %d; try again", response.status);
-    if (code < 0)
-        return error_wrap(err, code, "cannot learn whether %s keeps %s private", root->host,
-                          folder->title);
-    if (span_has(buf_span(&response.body), PRIVACY_TEXT))
-        return error_set(err, -EACCES, "anyone can read %s, as %s shows; %s", folder->title,
-                         buf_text(&url), folder->remedy);
-    return 0;
-}
-
-int probe_privacy(struct s3 *s3, const struct config *config, const struct private_folder *folder,
+int probe_privacy(struct s3 *s3, const char *prefix, const char *title, const char *remedy,
                   struct error *err)
 {
     struct object_key key;
-    TRY(object_key_format(&key, err, "%s" PRIVACY_OBJECT, folder->prefix));
+    TRY(object_key_format(&key, err, "%s" PRIVACY_OBJECT, prefix));
     if (s3_presence(s3, key.text) != OBJECT_PRESENT)
         TRY(s3_put(s3, key.text, "text/plain", SPAN(PRIVACY_TEXT), err));
-    TRY(check_unsigned_read(config, &s3->bucket.root, folder, key.text, err));
+
     /* A CDN serves the bucket whether or not our URLs go through it. */
-    return *s3->bucket.cdn.host
-               ? check_unsigned_read(config, &s3->bucket.cdn, folder, key.text, err)
-               : 0;
+    const struct endpoint *roots[] = {&s3->bucket.root, &s3->bucket.cdn};
+    for (size_t i = 0; i < COUNT_OF(roots) && *roots[i]->host; i++) {
+        CLEANUP(buf_release) struct buf url = {0};
+        CLEANUP(http_release) struct http stranger = {0};
+        endpoint_object_url(roots[i], key.text, &url);
+        int code = fetch_url(s3->config, buf_text(&url), &stranger, err);
+        if (code == 0 && http_is_transient(stranger.status))
+            code = error_set(err, -EAGAIN, "it answered HTTP %d; try again", stranger.status);
+        if (code < 0)
+            return error_wrap(err, code, "cannot learn whether %s keeps %s private", roots[i]->host,
+                              title);
+        if (span_has(buf_span(&stranger.body), PRIVACY_TEXT))
+            return error_set(err, -EACCES, "anyone can read %s, as %s shows; %s", title,
+                             buf_text(&url), remedy);
+    }
+    return 0;
 }

@@ -7,14 +7,8 @@
  * them. On success, append one line that describes it. -ENOTSUP when no bucket is set. */
 int probe_bucket(const struct config *config, struct buf *summary, struct error *err);
 
-/* A folder of the bucket that strangers must not be able to read. */
-struct private_folder {
-    const char *prefix;
-    const char *title;  /* for messages, such as "the private folder" */
-    const char *remedy; /* what to do if they can */
-};
-
-/* Fails if a stranger can read it, at the bucket's address or the public base URL, and also if that
- * cannot be learned. The test object stays there, since the access key need not allow deletes. */
-int probe_privacy(struct s3 *s3, const struct config *config, const struct private_folder *folder,
+/* Fails if a stranger can read the folder `prefix`, at the bucket's address or the public base URL,
+ * and also if that cannot be learned. The message calls it `title`, and ends with `remedy`. The
+ * test object stays there, since the access key need not allow deletes. */
+int probe_privacy(struct s3 *s3, const char *prefix, const char *title, const char *remedy,
                   struct error *err);

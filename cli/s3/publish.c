@@ -11,9 +11,11 @@ int publish_check_settings(const struct config *config, struct error *err)
     return bucket_init(&bucket, config, err);
 }
 
+/* Unless the bucket has it. */
 static int upload(struct store *store, struct s3 *s3, const struct asset *asset,
                   struct publication *publication, struct error *err)
 {
+    TRY(s3_init(s3, store_config(store), err));
     /* A URL that another machine has withdrawn must not come back to life. */
     if (store_remote(store))
         TRY(store_remote(store)->refresh_publication(store, asset, err));
@@ -30,31 +32,24 @@ static int upload(struct store *store, struct s3 *s3, const struct asset *asset,
     return s3_put(s3, publication->key.text, asset->media.mime, buf_span(&bytes), err);
 }
 
-static int publish(struct store *store, const struct asset *asset, struct buf *url,
-                   int64_t *expires_at, struct error *err)
+int publish_asset(struct store *store, const struct asset *asset, struct buf *url,
+                  int64_t *expires_at, struct error *err)
 {
     CLEANUP(s3_release) struct s3 s3 = {0};
     struct publication publication;
-    TRY(s3_init(&s3, store_config(store), err));
-    TRY(upload(store, &s3, asset, &publication, err));
-    TRY(publication_confirm(store, &s3.bucket, &publication, err));
+    struct error cause = {""};
+    int code = upload(store, &s3, asset, &publication, &cause);
+    if (code == 0)
+        code = publication_confirm(store, &s3.bucket, &publication, &cause);
+    if (code < 0)
+        return error_set(err, code,
+                         "cannot publish: %s; the asset is kept as " REFERENCE_PREFIX
+                         "%s, so do not regenerate it",
+                         cause.text, asset->id);
     int64_t expiry = bucket_share_url(&s3.bucket, publication.key.text, url);
     if (expires_at)
         *expires_at = expiry;
     return buf_check(url, err);
-}
-
-int publish_asset(struct store *store, const struct asset *asset, struct buf *url,
-                  int64_t *expires_at, struct error *err)
-{
-    struct error cause = {""};
-    int code = publish(store, asset, url, expires_at, &cause);
-    if (code == 0)
-        return 0;
-    return error_set(err, code,
-                     "cannot publish: %s; the asset is kept as " REFERENCE_PREFIX
-                     "%s, so do not regenerate it",
-                     cause.text, asset->id);
 }
 
 int publish_captured(void *store, struct asset *asset, struct buf *url, struct error *err)

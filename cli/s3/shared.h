@@ -8,19 +8,16 @@
  * further store that it makes. */
 void shared_connect(struct store *store);
 
-/* Called for each asset: `code` is 1 if something was uploaded (or would be, in a dry run), 0 if
- * the bucket was up to date, or -errno with the cause in `err`. */
-typedef void shared_report_fn(void *context, const struct asset *asset, int code,
-                              const struct error *err);
-
+/* Set the first three. The arrays take ids. */
 struct shared_sync {
     bool dry_run;
-    shared_report_fn *report;
-    void *context;
+    json_t *uploaded; /* or that would be, in a dry run */
+    json_t *failed;
+    json_int_t unchanged;
 };
 
 /* Upload what the bucket lacks of the assets that `scope` sees, or for a person, those of the
- * project. Nothing is deleted. A fault in one asset is reported, and the rest go on; a failure of
- * the storage ends the run, which can be repeated. */
-int shared_sync(struct store *store, const struct scope *scope, const struct shared_sync *sync,
+ * project. Nothing is deleted. A fault in one asset is reported on stderr, and the rest go on; a
+ * failure of the storage ends the run, which can be repeated. */
+int shared_sync(struct store *store, const struct scope *scope, struct shared_sync *sync,
                 struct error *err);

@@ -1,18 +1,17 @@
-/* Objects that a browser has uploaded under a grant. */
+/* Browsers that upload straight to the bucket, each into its scope's own folder. */
 #pragma once
 
-#include "common/s3/bucket.h"
 #include "common/store/store.h"
 
-/* The cap that a form grant puts on each upload, and that uploads_read() puts on any. */
-#define UPLOAD_SIZE_MAX (20 * MB)
+struct grant_options {
+    const char *user; /* may be NULL */
+    bool form;        /* a presigned POST, which also limits the size, in place of temporary keys */
+    bool is_public;   /* otherwise it fails if a stranger could read the uploads */
+};
 
-/* The folder that a grant opens to `scope`. */
-int uploads_folder(struct object_key *folder, const struct bucket *bucket, const char *scope,
-                   struct error *err);
-
-/* Fails if a stranger could read what people upload. This uses the network. */
-int uploads_check_privacy(const struct config *config, struct error *err);
+/* Add to the object `grant` all that a browser needs to upload for an hour. */
+int uploads_grant(const struct config *config, const struct scope *scope,
+                  const struct grant_options *options, json_t *grant, struct error *err);
 
 /* Delete an object from the scope's upload folder. One that is already gone is a success. */
 int uploads_remove(const struct config *config, const struct scope *scope, const char *key,

@@ -12,13 +12,10 @@ struct description {
 
 void description_release(struct description *description);
 
-/* -ENOTCONN, naming the settings, unless an endpoint and a model are set. */
-int vision_check(const struct config *config, struct error *err);
-
 /* Answer `question` (NULL: describe it) about an image, or `region` of it (NULL: all). Answers are
  * kept in the store by content, region, model and question; failures are not.
- * Beyond the failures of vision_check() and image_fit(): -EPERM (the model or the endpoint
- * refused), -EAGAIN (rate limit), -ETIMEDOUT. Messages do not name the image. */
+ * Beyond the failures of image_fit(): -ENOTCONN (the settings are missing), -EPERM (the model or
+ * the endpoint refused), -EAGAIN (rate limit), -ETIMEDOUT. Messages do not name the image. */
 int vision_describe(struct store *store, struct span bytes, const struct media *media,
                     const struct region *region, const char *question,
                     struct description *description, struct error *err);

@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <inttypes.h>
 
-#include "common/s3/asset_url.h"
+#include "common/s3/publication.h"
 
 static void attachment_release(struct attachment *attachment)
 {

@@ -8,6 +8,55 @@
 
 #define SETTING "AGENT_MEDIA_S3_"
 #define URL_LIFETIME_MAX (7 * DAY_MS)
+#define PLAIN_SCOPE_MAX 64
+
+static bool holds_only(struct span text, const char *punctuation)
+{
+    for (size_t i = 0; i < text.len; i++)
+        if (!ascii_is_alnum(text.ptr[i]) && !ascii_is_one_of(text.ptr[i], punctuation))
+            return false;
+    return true;
+}
+
+static bool endpoint_set(struct endpoint *endpoint, struct url_parts parts)
+{
+    if (span_ends(parts.host, parts.is_https ? ":443" : ":80"))
+        parts.host = host_without_port(parts.host);
+    while (span_ends(parts.path, "/"))
+        parts.path.len--;
+    bool valid = span_copy(parts.host, endpoint->host, HOST_SIZE) && !span_ends(parts.host, ":");
+    for (char *at = endpoint->host; *at; at++)
+        *at = ascii_lower(*at);
+    int len = snprintf(endpoint->url, BASE_URL_SIZE, "%s://%s%.*s",
+                       parts.is_https ? "https" : "http", endpoint->host, SPAN_ARGS(parts.path));
+    return valid && len < BASE_URL_SIZE;
+}
+
+int endpoint_parse(struct endpoint *endpoint, const char *text, const char *setting,
+                   bool allow_http, struct error *err)
+{
+    CLEANUP(buf_release) struct buf url = {0};
+    struct url_parts parts;
+    buf_printf(&url, "%s%s", strstr(text, "://") ? "" : "https://", text);
+    if (!holds_only(span_of(text), "-._~:/%[]") || !url_split(buf_span(&url), &parts) ||
+        !endpoint_set(endpoint, parts))
+        return error_set(
+            err, -EINVAL,
+            SETTING "%s: expected a URL such as https://HOST, with no password, query or space",
+            setting);
+    if (!parts.is_https && !allow_http && !host_is_loopback(parts.host))
+        return error_set(err, -EINVAL,
+                         SETTING "%s: plain HTTP to %s could be read on the way; use https://, or "
+                                 "set " SETTING "ALLOW_HTTP=true",
+                         setting, endpoint->host);
+    return 0;
+}
+
+void endpoint_object_url(const struct endpoint *root, const char *key, struct buf *url)
+{
+    buf_printf(url, "%s/", root->url);
+    url_escape_path(url, span_of(key));
+}
 
 int object_key_format(struct object_key *key, struct error *err, const char *format, ...)
 {
@@ -39,20 +88,28 @@ bool object_key_is_within(const char *key, const char *folder)
     return path.len > strlen(folder) && span_starts(path, folder) && is_plain_path(path);
 }
 
+int scope_folder(struct object_key *folder, const char *prefix, const char *scope,
+                 struct error *err)
+{
+    if (holds_only(span_of(scope), "-_") && strlen(scope) <= PLAIN_SCOPE_MAX)
+        return object_key_format(folder, err, "%s%s/", prefix, scope);
+    /* No plain name has a dot, so none can pose as another's hash. */
+    return object_key_format(folder, err, "%ssha256.%s/", prefix,
+                             format_sha256(span_of(scope)).text);
+}
+
 static int read_name(char *out, size_t size, struct span value, const char *setting,
                      struct error *err)
 {
     if (!value.len)
         return error_set(err, -EINVAL, "set " SETTING "%s, which the endpoint does not give",
                          setting);
-    bool valid = span_copy(value, out, size);
-    for (const char *at = out; *at; at++)
-        valid = valid && (ascii_is_alnum(*at) || ascii_is_one_of(*at, "-._"));
-    return valid ? 0
-                 : error_set(err, -EINVAL,
-                             SETTING "%s must be a bare name of up to %zu letters, digits, dots "
-                                     "and dashes",
-                             setting, size - 1);
+    if (!holds_only(value, "-._") || !span_copy(value, out, size))
+        return error_set(err, -EINVAL,
+                         SETTING
+                         "%s must be a bare name of up to %zu letters, digits, dots and dashes",
+                         setting, size - 1);
+    return 0;
 }
 
 static int read_credential(struct span *out, const char *value, const char *setting,
@@ -77,16 +134,19 @@ static int read_credentials(struct credentials *out, const struct config *config
 }
 
 /* Consoles show the endpoint with the bucket in it, in the host or as the path. */
-static void remove_bucket(struct endpoint *service, const char *name,
-                          const struct provider *provider)
+static void remove_bucket(struct bucket *bucket)
 {
-    struct span rest = span_of(service->host);
+    struct endpoint given = bucket->service;
+    struct url_parts parts = {0};
+    url_split(span_of(given.url), &parts);
+    if (span_is(span_skip(parts.path, 1), bucket->name))
+        parts.path = NO_SPAN;
+    struct span rest = parts.host;
     struct span label;
-    if (*service->path && strcmp(service->path + 1, name) == 0)
-        *service->path = '\0';
-    if (provider->service && span_next(&rest, '.', &label) && span_is(label, name) &&
-        provider_of(host_without_port(rest)) == provider)
-        span_copy(rest, service->host, sizeof service->host);
+    if (bucket->provider->service && span_next(&rest, '.', &label) &&
+        span_is(label, bucket->name) && provider_of(host_without_port(rest)) == bucket->provider)
+        parts.host = rest;
+    endpoint_set(&bucket->service, parts);
 }
 
 static int read_location(struct bucket *bucket, const struct config *config, struct error *err)
@@ -94,10 +154,9 @@ static int read_location(struct bucket *bucket, const struct config *config, str
     struct endpoint *service = &bucket->service;
     if (!config->s3.endpoint)
         return error_set(err, -EINVAL, "a bucket is set, so " SETTING "ENDPOINT must be too");
-    if (endpoint_parse(service, span_of(config->s3.endpoint), config->s3.allow_http, err) < 0)
-        return error_wrap(err, -EINVAL, SETTING "ENDPOINT");
+    TRY(endpoint_parse(service, config->s3.endpoint, "ENDPOINT", config->s3.allow_http, err));
     bucket->provider = provider_of(host_without_port(span_of(service->host)));
-    remove_bucket(service, bucket->name, bucket->provider);
+    remove_bucket(bucket);
 
     struct span region = span_of(config->s3.region);
     if (!region.len)
@@ -107,24 +166,21 @@ static int read_location(struct bucket *bucket, const struct config *config, str
 
 static int find_root(struct bucket *bucket, const struct config *config, struct error *err)
 {
-    const struct endpoint *service = &bucket->service;
-    struct span domain = span_of(config->s3.custom_domain);
-    if (domain.len)
-        return endpoint_parse(&bucket->root, domain, config->s3.allow_http, err) < 0
-                   ? error_wrap(err, -EINVAL, SETTING "CUSTOM_DOMAIN")
-                   : 0;
+    if (config->s3.custom_domain)
+        return endpoint_parse(&bucket->root, config->s3.custom_domain, "CUSTOM_DOMAIN",
+                              config->s3.allow_http, err);
     /* A wildcard certificate covers one label, so a name with a dot has to go in the path. */
     bool in_host = config->s3.virtual_hosted
                        ? strcmp(config->s3.virtual_hosted, "true") == 0
                        : bucket->provider->virtual_hosted && !strchr(bucket->name, '.');
     CLEANUP(buf_release) struct buf url = {0};
+    const char *service = bucket->service.url;
+    const char *host = strstr(service, "://") + strlen("://");
     if (in_host)
-        buf_printf(&url, "%s://%s.%s%s", service->scheme, bucket->name, service->host,
-                   service->path);
+        buf_printf(&url, "%.*s%s.%s", (int)(host - service), service, bucket->name, host);
     else
-        buf_printf(&url, "%s://%s%s/%s", service->scheme, service->host, service->path,
-                   bucket->name);
-    return endpoint_parse(&bucket->root, buf_span(&url), true, err);
+        buf_printf(&url, "%s/%s", service, bucket->name);
+    return endpoint_parse(&bucket->root, buf_text(&url), "ENDPOINT", true, err);
 }
 
 static int read_prefix(char out[PREFIX_SIZE], const char *value, const char *setting,
@@ -172,8 +228,8 @@ static int read_prefixes(struct bucket *bucket, const struct config *config, str
 static int read_url_mode(struct bucket *bucket, const struct config *config, struct error *err)
 {
     struct span mode = span_of(config->s3.url_mode);
-    struct span base = span_of(config->s3.public_base_url);
-    bucket->presigns = mode.len ? span_is_nocase(mode, "presigned") : !base.len;
+    const char *base = config->s3.public_base_url;
+    bucket->presigns = mode.len ? span_is_nocase(mode, "presigned") : !base;
     if (mode.len && !bucket->presigns && !span_is_nocase(mode, "public"))
         return error_set(err, -EINVAL, SETTING "URL_MODE must be public or presigned");
 
@@ -181,9 +237,8 @@ static int read_url_mode(struct bucket *bucket, const struct config *config, str
     if (bucket->presigns && (!bucket->url_lifetime || bucket->url_lifetime > URL_LIFETIME_MAX))
         return error_set(err, -EINVAL, SETTING "URL_TTL must be from 1 to 604800 seconds (7 days)");
 
-    if (base.len && endpoint_parse(&bucket->cdn, base, config->s3.allow_http, err) < 0)
-        return error_wrap(err, -EINVAL, SETTING "PUBLIC_BASE_URL");
-    return 0;
+    return base ? endpoint_parse(&bucket->cdn, base, "PUBLIC_BASE_URL", config->s3.allow_http, err)
+                : 0;
 }
 
 int bucket_init(struct bucket *bucket, const struct config *config, struct error *err)
@@ -207,23 +262,13 @@ struct signer bucket_signer(const struct bucket *bucket, const char *service)
     return (struct signer){bucket->credentials, bucket->region, service, clock_now()};
 }
 
-void bucket_object_path(const struct bucket *bucket, const char *key, struct buf *path)
-{
-    buf_printf(path, "%s/", bucket->root.path);
-    url_escape_path(path, span_of(key));
-}
-
 int64_t bucket_share_url(const struct bucket *bucket, const char *key, struct buf *url)
 {
-    endpoint_format(bucket->presigns || !*bucket->cdn.host ? &bucket->root : &bucket->cdn, url);
-    buf_add_char(url, '/');
-    url_escape_path(url, span_of(key));
+    bool uses_cdn = *bucket->cdn.host && !bucket->presigns;
+    endpoint_object_url(uses_cdn ? &bucket->cdn : &bucket->root, key, url);
     if (!bucket->presigns)
         return 0;
-    CLEANUP(buf_release) struct buf path = {0};
     struct signer signer = bucket_signer(bucket, "s3");
-    bucket_object_path(bucket, key, &path);
-    buf_add_char(url, '?');
-    sigv4_presign(&signer, bucket->root.host, buf_text(&path), bucket->url_lifetime, url);
+    sigv4_presign(&signer, bucket->url_lifetime, url);
     return signer.now / SECOND_MS * SECOND_MS + bucket->url_lifetime;
 }

@@ -2,16 +2,31 @@
 #pragma once
 
 #include "common/base/config.h"
-#include "common/s3/endpoint.h"
 #include "common/s3/provider.h"
 #include "common/s3/signature.h"
 
 enum {
     BUCKET_NAME_SIZE = 64,
     REGION_SIZE = 64,
+    HOST_SIZE = 400,
+    BASE_URL_SIZE = 1024,
     PREFIX_SIZE = 512,
     OBJECT_KEY_SIZE = 1025,
 };
+
+/* A base URL from the settings, checked and in the form that a signature covers. */
+struct endpoint {
+    char url[BASE_URL_SIZE]; /* with no slash at the end */
+    char host[HOST_SIZE];    /* in lower case, with its port unless that is the scheme's own */
+};
+
+/* With no scheme it is HTTPS. A message names the setting, given without AGENT_MEDIA_S3_, and
+ * never repeats `text`, which may hold a password. */
+int endpoint_parse(struct endpoint *endpoint, const char *text, const char *setting,
+                   bool allow_http, struct error *err);
+
+/* Append the URL of the object `key` below it. */
+void endpoint_object_url(const struct endpoint *root, const char *key, struct buf *url);
 
 struct object_key {
     char text[OBJECT_KEY_SIZE];
@@ -22,6 +37,11 @@ int object_key_format(struct object_key *key, struct error *err, const char *for
 
 /* Is `key` below `folder`, which is "" or ends with a slash, with no way out such as ".."? */
 bool object_key_is_within(const char *key, const char *folder);
+
+/* A scope's own folder under `prefix`, with its last slash. No two scopes get the same folder or
+ * nested ones, and no name becomes a wildcard in a policy. */
+int scope_folder(struct object_key *folder, const char *prefix, const char *scope,
+                 struct error *err);
 
 /* It points into the config, which must outlive it. */
 struct bucket {
@@ -47,9 +67,6 @@ int bucket_init(struct bucket *bucket, const struct config *config, struct error
 
 /* For the present moment. `service` is "s3" or "sts". */
 struct signer bucket_signer(const struct bucket *bucket, const char *service);
-
-/* Append the escaped path of an object on `root.host`. */
-void bucket_object_path(const struct bucket *bucket, const char *key, struct buf *path);
 
 /* Append the URL to hand out for an object. Returns when it expires, or 0 for never. */
 int64_t bucket_share_url(const struct bucket *bucket, const char *key, struct buf *url);

@@ -1,5 +1,6 @@
-/* The store's record of what was published. It outlasts the asset, so that the object can always
- * be deleted, and it is written before the upload, so that no object is ever without one. */
+/* An asset's URL, and the store's record of what was published. The record outlasts the asset, so
+ * that the object can always be deleted, and it is written before the upload, so that no object is
+ * ever without one. */
 #pragma once
 
 #include "common/s3/bucket.h"
@@ -33,8 +34,14 @@ int publication_confirm(struct store *store, const struct bucket *bucket,
 int publication_forget(struct store *store, const struct bucket *bucket,
                        const struct publication *publication, struct error *err);
 
-/* Append the asset's URL: freshly signed, or, in a process that lacks the bucket's settings, the
- * one last issued. -ENOENT if it is not published, -ESTALE if that URL has expired, and -EAGAIN if
- * another machine may have withdrawn it and the bucket cannot be asked. */
-int publication_url(struct store *store, const struct asset *asset, struct buf *url,
-                    struct error *err);
+/* The fact that a link was still served after the time at which its URL seems to expire. */
+#define FACT_OUTLIVED_EXPIRY "outlived-expiry"
+
+/* Append what agent-media:ID/url stands for: the published URL, or else a link's own. This never
+ * uploads. An asset with neither is -ENODATA, and the message names publish_media. So is an
+ * expired link whose bytes are here, as it has better forms; one without them is still handed on,
+ * for its server to judge. */
+int asset_url(struct store *store, const struct asset *asset, struct buf *url, struct error *err);
+
+/* When a link's URL says that it expired. 0 if it does not say, or that time has not come. */
+int64_t link_expired_at(struct span url);

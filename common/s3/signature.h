@@ -30,9 +30,7 @@ struct signed_header {
 
 struct signed_request {
     const char *method;
-    const char *host;
-    const char *path;  /* escaped */
-    const char *query; /* escaped and sorted, or NULL */
+    const char *url; /* escaped, with any query sorted */
     struct span body;
     struct signed_header headers[SIGNED_HEADERS_MAX]; /* besides the signature's, in any order */
 };
@@ -42,9 +40,8 @@ void sigv4_sign(const struct signer *signer, const struct signed_request *reques
 void acs3_sign(const struct signer *signer, const struct signed_request *request, const char *nonce,
                struct buf *out);
 
-/* Append the query that lets anyone GET `path` for `lifetime` milliseconds. */
-void sigv4_presign(const struct signer *signer, const char *host, const char *path,
-                   int64_t lifetime, struct buf *out);
+/* Append to `url` the query that lets anyone GET it for `lifetime` milliseconds. */
+void sigv4_presign(const struct signer *signer, int64_t lifetime, struct buf *url);
 
 /* The parts, for a POST policy: "20130524T000000Z", "KEY/DAY/REGION/SERVICE/aws4_request", and
  * the signature of any text. */

@@ -250,6 +250,16 @@ def test_a_slow_transfer_shows_progress_on_a_terminal(box, storage):
     os.close(screen)
 
 
+def test_a_slow_privacy_check_shows_progress_too(box, storage):
+    storage.script(None, None, lambda handler: (time.sleep(2.5), answer(403)(handler)))
+    screen, terminal = pty.openpty()
+    command = [CLI, "grant", "--form", "--scope=s"]
+    subprocess.run(command, env=box.env, stdout=subprocess.PIPE, stderr=terminal, check=True)
+    os.close(terminal)
+    assert b"downloading: " in os.read(screen, 4096)
+    os.close(screen)
+
+
 def test_capture_public_falls_back_to_the_private_reference(box, storage):
     storage.script(refusal(404, "NoSuchBucket"))
     done = box.cli("capture", "--public", stdin=json.dumps({"b64_json": samples.b64(PNG)}))

@@ -124,8 +124,7 @@ static void bad_settings_are_named(void **state)
 
 static bool is_listed(const char *list, const char *url)
 {
-    CLEANUP(buf_release) struct buf host = {0};
-    return http_url_host(url, &host, NULL) == 0 && fetch_host_is_listed(list, buf_span(&host));
+    return fetch_host_is_listed(list, http_url_host(url));
 }
 
 static void the_allow_list_matches_whole_hosts(void **state)

@@ -9,7 +9,7 @@
 
 #include "common/s3/signature.h"
 
-#define HOST "examplebucket.s3.amazonaws.com"
+#define BUCKET "https://examplebucket.s3.amazonaws.com"
 
 static struct signer aws_example(const char *date)
 {
@@ -25,7 +25,6 @@ static void expect_signed(struct signed_request request, const char *names, cons
     CLEANUP(buf_release) struct buf headers = {0};
     CLEANUP(buf_release) struct buf expected = {0};
     struct signer signer = aws_example("20130524T000000Z");
-    request.host = HOST;
     sigv4_sign(&signer, &request, &headers);
     buf_printf(&expected,
                "Authorization: AWS4-HMAC-SHA256 Credential=AKIAIOSFODNN7EXAMPLE/20130524/us-east-1/"
@@ -37,7 +36,7 @@ static void expect_signed(struct signed_request request, const char *names, cons
 static void get_object(void **state)
 {
     (void)state;
-    expect_signed((struct signed_request){"GET", .path = "/test.txt",
+    expect_signed((struct signed_request){"GET", .url = BUCKET "/test.txt",
                                           .headers = {{"range", SPAN("bytes=0-9")}}},
                   "host;range;x-amz-content-sha256;x-amz-date",
                   "f0e8bdb87c964420e857bd35b5d6ed310bd44f0170aba48dd91039c6036bdb41");
@@ -48,7 +47,7 @@ static void put_object(void **state)
     (void)state;
     struct signed_request request = {
         "PUT",
-        .path = "/test%24file.text",
+        .url = BUCKET "/test%24file.text",
         .body = SPAN("Welcome to Amazon S3."),
         .headers = {{"x-amz-storage-class", SPAN("REDUCED_REDUNDANCY")},
                     {"date", SPAN("Fri, 24 May 2013 00:00:00 GMT")}},
@@ -60,10 +59,10 @@ static void put_object(void **state)
 static void queries(void **state)
 {
     (void)state;
-    expect_signed((struct signed_request){"GET", .path = "/", .query = "lifecycle="},
+    expect_signed((struct signed_request){"GET", .url = BUCKET "/?lifecycle="},
                   "host;x-amz-content-sha256;x-amz-date",
                   "fea454ca298b7da1c68078a5d1bdbfbbe0d65c699e0f91ac7a200a0136783543");
-    expect_signed((struct signed_request){"GET", .path = "/", .query = "max-keys=2&prefix=J"},
+    expect_signed((struct signed_request){"GET", .url = BUCKET "/?max-keys=2&prefix=J"},
                   "host;x-amz-content-sha256;x-amz-date",
                   "34b48302e7b5fa45bde8084f4b7868a86f0a534bc59db6670ed5711ef69dc6f7");
 }
@@ -71,15 +70,16 @@ static void queries(void **state)
 static void presigned_url(void **state)
 {
     (void)state;
-    CLEANUP(buf_release) struct buf query = {0};
+    CLEANUP(buf_release) struct buf url = {0};
     struct signer signer = aws_example("20130524T000000Z");
-    sigv4_presign(&signer, HOST, "/test.txt", DAY_MS, &query);
+    buf_add_text(&url, BUCKET "/test.txt");
+    sigv4_presign(&signer, DAY_MS, &url);
     assert_string_equal(
-        buf_text(&query),
-        "X-Amz-Algorithm=AWS4-HMAC-SHA256"
-        "&X-Amz-Credential=AKIAIOSFODNN7EXAMPLE%2F20130524%2Fus-east-1%2Fs3%2Faws4_request"
-        "&X-Amz-Date=20130524T000000Z&X-Amz-Expires=86400&X-Amz-SignedHeaders=host"
-        "&X-Amz-Signature=aeeed9bbccd4d02ee5c0109b86d86835f995330da4c265957d157751f604d404");
+        buf_text(&url),
+        BUCKET "/test.txt?X-Amz-Algorithm=AWS4-HMAC-SHA256"
+               "&X-Amz-Credential=AKIAIOSFODNN7EXAMPLE%2F20130524%2Fus-east-1%2Fs3%2Faws4_request"
+               "&X-Amz-Date=20130524T000000Z&X-Amz-Expires=86400&X-Amz-SignedHeaders=host"
+               "&X-Amz-Signature=aeeed9bbccd4d02ee5c0109b86d86835f995330da4c265957d157751f604d404");
 }
 
 static void post_policy(void **state)
@@ -121,8 +121,7 @@ static void aliyun(void **state)
     };
     struct signed_request request = {
         "POST",
-        "ecs.cn-shanghai.aliyuncs.com",
-        "/",
+        "https://ecs.cn-shanghai.aliyuncs.com/?"
         "ImageId=win2019_1809_x64_dtc_zh-cn_40G_alibase_20230811.vhd&RegionId=cn-shanghai",
         .headers = {{"x-acs-action", SPAN("RunInstances")}, {"x-acs-version", SPAN("2014-05-26")}},
     };

@@ -21,7 +21,7 @@
 #include "common/engine/capture/spelling_facts.h"
 #include "common/engine/expand/misuse.h"
 #include "common/engine/expand/placeholder.h"
-#include "common/s3/asset_url.h"
+#include "common/s3/publication.h"
 
 enum {
     PLACEHOLDERS_COMPARED_MAX = 256, /* each costs a search of the original */
