@@ -14,13 +14,11 @@ static int run(struct context *context)
     signal(SIGPIPE, SIG_IGN);
     system_keep_heap_small();
     call_record_enable(&context->config);
-    CLEANUP(outlet_freep) struct outlet *outlet = outlet_new_stdout();
-    if (!outlet)
-        return error_errno(&context->err, "cannot serve on stdout");
+    CLEANUP(outlet_close) struct outlet outlet;
+    TRY(outlet_init_stdout(&outlet, &context->err));
 
-    CLEANUP(server_release) struct server server;
-    server_init(&server, &context->config, outlet_sink(outlet));
-    server.is_relay = context_flag(context, "relay");
+    CLEANUP(server_release) struct server server = {.is_relay = context_flag(context, "relay")};
+    client_init(&server.client, &context->config, outlet_sink(&outlet));
     const struct host *host = host_of_environment(NULL);
     server.is_idle =
         context_flag(context, "defer") && host && registered_hook_serves(host, NULL, true);

@@ -2,7 +2,6 @@
 
 #include "cli/s3/shared.h"
 #include "common/base/clock.h"
-#include "common/base/limits.h"
 #include "common/base/random.h"
 #include "common/engine/call_record.h"
 #include "common/hosts/scope.h"
@@ -19,32 +18,23 @@ static const struct host *find_host(struct span info, const struct host *fallbac
     return host ? host : fallback ? fallback : &unknown_host;
 }
 
-/* A client that names no mode has forms. */
-static bool can_show_forms(struct span capabilities)
+void client_init(struct client *client, const struct config *config, struct sink out)
 {
-    struct span modes = jspan_get(capabilities, "elicitation");
-    return jspan_is_object(modes) && (jspan_get(modes, "form").len || !jspan_get(modes, "url").len);
+    *client = (struct client){.config = config, .out = out};
+    workers_init(&client->workers, WORKERS_MAX);
 }
 
-static bool can_show_widgets(struct span capabilities)
+void client_release(struct client *client)
 {
-    return jspan_get(jspan_get(capabilities, "extensions"), "io.modelcontextprotocol/ui").len;
+    workers_release(&client->workers);
+    buf_release(&client->capabilities);
 }
 
-void client_initialize(struct client *client, struct span params)
+void client_greet(struct client *client, struct span params)
 {
-    *client = (struct client){
-        .host = find_host(jspan_get(params, "clientInfo"), NULL),
-        .initialized = true,
-        .can_elicit = can_show_forms(jspan_get(params, "capabilities")),
-        .shows_widgets = can_show_widgets(jspan_get(params, "capabilities")),
-    };
-}
-
-const struct host *client_host(const struct client *client, struct span params)
-{
-    struct span info = jspan_get(jspan_get(params, "_meta"), "io.modelcontextprotocol/clientInfo");
-    return find_host(info, client->host);
+    client->host = find_host(jspan_get(params, "clientInfo"), NULL);
+    buf_truncate(&client->capabilities, 0);
+    buf_add(&client->capabilities, jspan_get(params, "capabilities"));
 }
 
 /* Our environment names the conversation that the host started with, which may not be this one. */
@@ -76,37 +66,40 @@ static int64_t started_at(const char *conversation)
 }
 
 /* A fork keeps the references in its history. In Claude Code the hook sees to that. */
-static void follow_fork(struct client *client, const struct config *config, struct span meta,
-                        const char *conversation)
+static void follow_fork(struct client *client, struct span meta, const char *conversation)
 {
     struct span turn = jspan_get(meta, "x-codex-turn-metadata");
     char parent[SCOPE_SIZE];
     if (!jspan_copy(jspan_get(turn, "forked_from_thread_id"), parent, sizeof parent) ||
         strcmp(parent, conversation) == 0 || strcmp(client->known_fork, conversation) == 0)
         return;
-    CLEANUP(store_freep) struct store *store = caller_store_new(config);
+    CLEANUP(store_freep) struct store *store = caller_store_new(client->config);
     if (store && store_inherit(store, conversation, parent, started_at(conversation), NULL) == 0)
         COPY_TEXT(client->known_fork, conversation);
 }
 
-int caller_init(struct caller *caller, struct client *client, const struct config *config,
-                struct span params, struct error *err)
+int caller_init(struct caller *caller, struct client *client, struct span params, struct error *err)
 {
     struct span meta = jspan_get(params, "_meta");
     bool stateless = jspan_get(meta, META_VERSION).len;
+    struct span capabilities =
+        stateless ? jspan_get(meta, META_CAPABILITIES) : buf_span(&client->capabilities);
+    struct span modes = jspan_get(capabilities, "elicitation");
     *caller = (struct caller){
-        .host = client_host(client, params),
+        .host = find_host(jspan_get(meta, "io.modelcontextprotocol/clientInfo"), client->host),
         .stateless = stateless,
-        .can_elicit =
-            stateless ? can_show_forms(jspan_get(meta, META_CAPABILITIES)) : client->can_elicit,
-        .shows_widgets = stateless ? can_show_widgets(jspan_get(meta, META_CAPABILITIES))
-                                   : client->shows_widgets,
+        /* A client that names no mode has forms. */
+        .can_elicit = jspan_is_object(modes) &&
+                      (jspan_get(modes, "form").len || !jspan_get(modes, "url").len),
+        .shows_widgets =
+            jspan_get(jspan_get(capabilities, "extensions"), "io.modelcontextprotocol/ui").len,
     };
+    TRY(buf_check(&client->capabilities, err));
     char conversation[SCOPE_SIZE] = "";
-    bool named = find_conversation(caller, config, meta, conversation);
-    if (named && !config->scope)
-        follow_fork(client, config, meta, conversation);
-    return scope_of_server(&caller->scope, config, named ? conversation : NULL, err);
+    bool named = find_conversation(caller, client->config, meta, conversation);
+    if (named && !client->config->scope)
+        follow_fork(client, meta, conversation);
+    return scope_of_server(&caller->scope, client->config, named ? conversation : NULL, err);
 }
 
 void caller_copy(struct caller *copy, const struct caller *caller)

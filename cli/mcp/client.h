@@ -2,7 +2,7 @@
  * the earlier ones `initialize` does, once. */
 #pragma once
 
-#include "cli/rpc/rpc.h"
+#include "cli/rpc/workers.h"
 #include "common/engine/expansions.h"
 #include "common/hosts/host.h"
 #include "common/store/store.h"
@@ -10,19 +10,25 @@
 #define META_VERSION "io.modelcontextprotocol/protocolVersion"
 #define META_CAPABILITIES "io.modelcontextprotocol/clientCapabilities"
 
-/* Start from `{0}`. */
+/* The client that the server or the proxy is serving. */
 struct client {
-    const struct host *host;
-    bool initialized;
-    bool can_elicit;
-    bool shows_widgets;
+    const struct config *config;
+    struct sink out;
+    struct workers workers;
+
+    /* The rest is for the thread that reads its messages. */
+    const struct host *host; /* NULL before `initialize` */
+    struct buf capabilities;
     char known_fork[SCOPE_SIZE]; /* the last one that was given its parent's assets */
 };
 
-void client_initialize(struct client *client, struct span params);
+void client_init(struct client *client, const struct config *config, struct sink out);
 
-/* The host that sent a request with these `params`. Never NULL. */
-const struct host *client_host(const struct client *client, struct span params);
+/* Waits for the work that is still running. */
+void client_release(struct client *client);
+
+/* Take note of the `params` of its `initialize` request. */
+void client_greet(struct client *client, struct span params);
 
 /* Who made one request. */
 struct caller {
@@ -37,8 +43,8 @@ struct caller {
 };
 
 /* `*caller` needs releasing even after a failure, when it lacks only a scope. */
-int caller_init(struct caller *caller, struct client *client, const struct config *config,
-                struct span params, struct error *err);
+int caller_init(struct caller *caller, struct client *client, struct span params,
+                struct error *err);
 void caller_copy(struct caller *copy, const struct caller *caller);
 void caller_release(struct caller *caller);
 

@@ -1,20 +1,17 @@
 /* The MCP server, for both eras of the protocol. It knows nothing of pipes. */
 #pragma once
 
-#include "cli/mcp/approval.h"
+#include "cli/mcp/tool.h"
 #include "cli/rpc/framer.h"
 
+/* Start from `{0}`, and client_init() its client. */
 struct server {
-    const struct config *config;
-    struct sink out;
-    bool is_relay; /* for Gemini CLI's hook; see hook/gemini/gemini.c */
-    bool is_idle;  /* it lists no tools, since another server of ours does */
     struct client client;
-    struct approvals approvals;
-    struct workers workers;
+    bool is_relay;             /* for Gemini CLI's hook; see hook/gemini/gemini.c */
+    bool is_idle;              /* it lists no tools, since another server of ours does */
+    struct tool_call *waiting; /* for a person's answer */
+    int64_t questions_asked;
 };
-
-void server_init(struct server *server, const struct config *config, struct sink out);
 
 /* Waits for the calls that are still running. */
 void server_release(struct server *server);

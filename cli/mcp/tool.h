@@ -1,8 +1,7 @@
-/* Our tools. Each is a `struct tool` in a file of its own. */
+/* Our tools, and the calls to them. The tool_*.c files define each `struct tool`. */
 #pragma once
 
 #include "cli/mcp/client.h"
-#include "cli/rpc/workers.h"
 
 struct tool_call;
 
@@ -26,12 +25,6 @@ struct tool {
 
 extern const struct tool tool_inspect, tool_compare, tool_list, tool_save, tool_add, tool_publish;
 
-/* Ends with NULL. */
-extern const struct tool *const tools[];
-
-/* The position in `tools` of the one with this name, a JSON string, or -1. */
-int tool_index(struct span name);
-
 /* Append its entry for tools/list, under `name`. */
 void tool_describe(struct buf *out, const struct tool *tool, const char *name,
                    const struct config *config);
@@ -42,9 +35,12 @@ bool tool_is_ours(struct span entry);
 /* Append a content block of text. */
 void tool_add_text_block(struct buf *out, struct span text);
 
-/* Append a whole response with a failed result, which unlike a JSON-RPC error the model reads. */
-void tool_add_failure(struct buf *out, struct span id, const struct caller *caller,
-                      const char *message);
+/* Append a whole response. `blocks` has commas between them, and no brackets. */
+void tool_add_result(struct buf *out, struct span id, bool stateless, struct span blocks,
+                     bool is_error);
+
+/* The same for a failed result, which unlike a JSON-RPC error the model reads. */
+void tool_add_failure(struct buf *out, struct span id, bool stateless, const char *message);
 
 /* ---- One call. It owns all that it needs, so it may wait for a person or a worker. ---- */
 
@@ -52,7 +48,7 @@ struct tool_call {
     struct job job;
     const struct tool *tool;
     const struct config *config;
-    struct buf id;
+    struct client *client;
     struct caller caller;
     json_t *arguments;
     struct store *store;
@@ -60,15 +56,21 @@ struct tool_call {
     struct buf content; /* its blocks so far */
     int code;           /* once negative, the call only reports `err` */
     struct error err;
+
+    /* While it waits for a person's answer. */
+    int64_t question_id;
+    struct tool_call *next_waiting;
 };
 
-/* NULL when out of memory. Bad arguments make a call that has already failed. */
-struct tool_call *tool_call_new(const struct tool *tool, const struct config *config,
-                                struct client *client, const struct rpc *request);
+/* Bad arguments make a call that has already failed. Out of memory, this appends the response to
+ * `reply` and returns NULL. */
+struct tool_call *tool_call_new(const struct tool *tool, struct client *client,
+                                const struct rpc *request, struct buf *reply);
 void tool_call_free(struct tool_call *call);
 
-/* Run and free it. The response is appended to `reply`, unless a slow call can go to `workers`. */
-void tool_call_finish(struct tool_call *call, struct workers *workers, struct buf *reply);
+/* Run and free it. The response is appended to `reply`, unless the call is slow and `may_wait`:
+ * then a worker sends it. */
+void tool_call_finish(struct tool_call *call, bool may_wait, struct buf *reply);
 
 /* ---- For the tools. An argument that is null counts as not given. ---- */
 
@@ -82,8 +84,8 @@ int tool_number(struct tool_call *call, const json_t *object, const char *key, u
 /* As store_find() in the caller's scope, but a file name gets the way to its id. */
 int tool_find(struct tool_call *call, const char *typed, struct asset *asset);
 
-/* Set `call->asset` from the argument asset_id. */
-int tool_find_asset(struct tool_call *call);
+/* The same, and download it if it is a link on an allowed host. */
+int tool_find_bytes(struct tool_call *call, const char *typed, struct asset *asset);
 
 void tool_reply_text(struct tool_call *call, const struct buf *text);
 void tool_reply_image(struct tool_call *call, struct span bytes, const char *mime);
@@ -93,5 +95,3 @@ void tool_reply_json(struct tool_call *call, json_t *value);
 
 #define PROPERTY(name, type, description)                                                          \
     "\"" name "\":{\"type\":\"" type "\",\"description\":\"" description "\"}"
-#define PROPERTY_ASSET_ID PROPERTY("asset_id", "string", "An id, a name or a whole reference")
-#define PROPERTY_FILE_PATH PROPERTY("file_path", "string", "A media file inside the project")

@@ -1,8 +1,5 @@
-#include <errno.h>
-
 #include "cli/imaging/compare.h"
 #include "cli/mcp/tool.h"
-#include "cli/net/fetch.h"
 
 #define PICTURE_NOTE                                                                               \
     "Close-ups of the largest regions, outlined: before on the left, after on the right. Grey "    \
@@ -14,12 +11,7 @@ static int load(struct tool_call *call, const char *argument, struct buf *bytes,
     const char *typed = NULL;
     struct asset asset;
     TRY(tool_text(call, argument, true, &typed));
-    TRY(tool_find(call, typed, &asset));
-    if (!asset_has_bytes(&asset)) {
-        /* Where it is not allowed, the read below says how to fetch it. */
-        int code = fetch_link_if_allowed(call->store, &asset, &call->err);
-        TRY(code == -EPERM ? 0 : code);
-    }
+    TRY(tool_find_bytes(call, typed, &asset));
     TRY(store_read(call->store, &asset, bytes, &call->err));
     *image = (struct compared_image){.bytes = buf_span(bytes), .media = asset.media};
     COPY_TEXT(image->name, asset.id);

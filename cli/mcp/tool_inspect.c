@@ -1,7 +1,6 @@
 #include <errno.h>
 
 #include "cli/mcp/tool.h"
-#include "cli/net/fetch.h"
 #include "cli/vision/vision.h"
 #include "common/engine/capture/capture.h"
 #include "common/media/appearance.h"
@@ -185,12 +184,7 @@ static int show_image(struct tool_call *call, struct look *look)
 static int show(struct tool_call *call, struct look *look, const char *typed)
 {
     struct asset *asset = &call->asset;
-    TRY(tool_find(call, typed, asset));
-    if (!asset_has_bytes(asset)) {
-        /* Where it is not allowed, the read below says how to fetch it. */
-        int code = fetch_link_if_allowed(call->store, asset, &call->err);
-        TRY(code == -EPERM ? 0 : code);
-    }
+    TRY(tool_find_bytes(call, typed, asset));
     bool is_text = media_type_is_text(span_of(asset->media.mime));
     bool is_image = strcmp(media_kind(asset->media.mime), "image") == 0;
     buf_truncate(&look->bytes, 0);
@@ -206,29 +200,22 @@ static int show(struct tool_call *call, struct look *look, const char *typed)
                       : show_path(call, look);
 }
 
-/* A [private image ...] text and a file name may have spaces too, and each is one item. */
-static void split_ids(const char *typed, json_t *ids)
-{
-    if (strpbrk(typed, "{.")) {
-        json_array_append_new(ids, json_string(typed));
-        return;
-    }
-    static const char SEPARATORS[] = " ,\n\"[]";
-    for (size_t len; *(typed += strspn(typed, SEPARATORS)); typed += len)
-        json_array_append_new(ids, json_stringn(typed, len = strcspn(typed, SEPARATORS)));
-}
-
 /* The schema says "string", since not every host takes a union of types. A list works too. */
 static int read_ids(struct tool_call *call, json_t *ids)
 {
+    static const char SEPARATORS[] = " ,\n\"[]";
     json_t *given = json_object_get(call->arguments, "asset_id");
-    const char *typed = NULL;
-    if (json_is_array(given)) {
+    const char *typed = "";
+    if (json_is_array(given))
         json_array_extend(ids, given);
-    } else {
+    else
         TRY(tool_text(call, "asset_id", true, &typed));
-        split_ids(typed, ids);
-    }
+    /* A [private image ...] text and a file name may have spaces too, and each is one item. */
+    if (strpbrk(typed, "{."))
+        json_array_append(ids, given);
+    else
+        for (size_t len; *(typed += strspn(typed, SEPARATORS)); typed += len)
+            json_array_append_new(ids, json_stringn(typed, len = strcspn(typed, SEPARATORS)));
     bool is_valid = json_array_size(ids) && json_array_size(ids) <= ASSETS_MAX;
     for (size_t i = 0; i < json_array_size(ids); i++)
         is_valid &= json_is_string(json_array_get(ids, i));
@@ -273,8 +260,6 @@ static int run(struct tool_call *call)
 
 #define ABOUT_OTHER_MEDIA "An SVG or text file comes as text, and other media as a path."
 
-#define PROPERTY_PART PROPERTY("part", "integer", "Which part of a long text, from 1")
-
 // clang-format off
 const struct tool tool_inspect = {
     .name = "inspect_media",
@@ -290,9 +275,9 @@ const struct tool tool_inspect = {
         "\"description\":\"Crop to this, in pixels of the original from its top left\","
         "\"properties\":{\"x\":{\"type\":\"integer\"},\"y\":{\"type\":\"integer\"},"
         "\"width\":{\"type\":\"integer\"},\"height\":{\"type\":\"integer\"}},"
-        "\"required\":[\"x\",\"y\",\"width\",\"height\"]}," PROPERTY_PART,
-    .blind_properties = PROPERTY("question", "string", "What you want to know about the image") ","
-        PROPERTY_PART,
+        "\"required\":[\"x\",\"y\",\"width\",\"height\"]},"
+        PROPERTY("part", "integer", "Which part of a long text, from 1"),
+    .blind_properties = PROPERTY("question", "string", "What you want to know about the image"),
     .required = "\"asset_id\"",
     .read_only = true,
     .slow = true,

@@ -8,22 +8,27 @@
 static const char *const names[] = {"inspect_media", "agent_media_inspect_media",
                                     "agent_media_proxy_inspect_media"};
 
-enum {
-    NAME_COUNT = COUNT_OF(names)
-};
-
 void catalog_init(struct catalog *catalog)
 {
-    *catalog = (struct catalog){.mutex = PTHREAD_MUTEX_INITIALIZER, .audiences = json_object()};
+    *catalog = (struct catalog){.mutex = PTHREAD_MUTEX_INITIALIZER, .listings = json_object()};
 }
 
 void catalog_release(struct catalog *catalog)
 {
-    json_decref(catalog->audiences);
+    json_decref(catalog->listings);
 }
 
-static enum audience audience_of(struct span tool)
+void catalog_read_name(struct span object, char tool[SOURCE_SIZE])
 {
+    CLEANUP(buf_release) struct buf name = {0};
+    jspan_unescape(&name, jspan_get(object, "name"));
+    span_copy(name.len ? buf_span(&name) : SPAN("tool"), tool, SOURCE_SIZE);
+}
+
+static enum listing listing_of(struct span tool)
+{
+    if (tool_is_ours(tool))
+        return OURS_ALREADY;
     struct span meta = jspan_get(tool, "_meta");
     struct span ui = jspan_get(meta, "ui");
     struct span visibility = jspan_get(ui, "visibility");
@@ -33,51 +38,20 @@ static enum audience audience_of(struct span tool)
     return has_widget ? FOR_MODEL_AND_WIDGET : FOR_MODEL;
 }
 
-static void set_audience(struct catalog *catalog, struct span name, enum audience audience)
+static enum listing add_tool(struct catalog *catalog, struct span entry)
 {
-    CLEANUP(buf_release) struct buf text = {0};
     char tool[SOURCE_SIZE];
-    jspan_unescape(&text, name);
-    COPY_TEXT(tool, buf_text(&text));
+    catalog_read_name(entry, tool);
+    enum listing listing = listing_of(entry);
     LOCK(&catalog->mutex);
-    if (audience == FOR_MODEL)
-        json_object_del(catalog->audiences, tool);
-    else
-        json_object_set_new_nocheck(catalog->audiences, tool, json_integer(audience));
+    json_object_set_new_nocheck(catalog->listings, tool, json_integer(listing));
+    return listing;
 }
 
-enum audience catalog_audience(struct catalog *catalog, const char *tool)
+enum listing catalog_find(struct catalog *catalog, const char *tool)
 {
     LOCK(&catalog->mutex);
-    return (enum audience)json_integer_value(json_object_get(catalog->audiences, tool));
-}
-
-static unsigned name_index(struct span name)
-{
-    unsigned index = 0;
-    while (index < NAME_COUNT && !jspan_is(name, names[index]))
-        index++;
-    return index;
-}
-
-static unsigned first_free(const struct catalog *catalog)
-{
-    unsigned index = 0;
-    while (index < NAME_COUNT && (catalog->taken & 1U << index))
-        index++;
-    return index;
-}
-
-/* Its bit in `ours`, or 0. */
-static unsigned own_bit(struct span name)
-{
-    int index = tool_index(name_index(name) < NAME_COUNT ? SPAN("\"inspect_media\"") : name);
-    return index < 0 ? 0 : 1U << index;
-}
-
-static bool server_has_our_inspect(const struct catalog *catalog)
-{
-    return catalog->ours & own_bit(SPAN("\"inspect_media\""));
+    return (enum listing)json_integer_value(json_object_get(catalog->listings, tool));
 }
 
 void catalog_edit_page(struct catalog *catalog, const struct config *config,
@@ -87,14 +61,7 @@ void catalog_edit_page(struct catalog *catalog, const struct config *config,
     if (!jspan_is_array(entries))
         return;
     for (struct jspan_iter it = jspan_iterate(entries); jspan_next(&it);) {
-        struct span name = jspan_get(it.value, "name");
-        if (tool_is_ours(it.value))
-            catalog->ours |= own_bit(name);
-        else
-            catalog->taken |= 1U << name_index(name);
-        enum audience audience = audience_of(it.value);
-        set_audience(catalog, name, audience);
-        if (audience == FOR_WIDGET)
+        if (add_tool(catalog, it.value) == FOR_WIDGET)
             continue;
         schema_loosen(edits, jspan_get(it.value, "outputSchema"), config->signed_urls);
         if (host->mcp.checks_arguments)
@@ -104,27 +71,26 @@ void catalog_edit_page(struct catalog *catalog, const struct config *config,
     if (jspan_inner(jspan_get(page, "nextCursor")).len)
         return;
     catalog->listed = true;
-    unsigned index = first_free(catalog);
-    if (index < NAME_COUNT && !server_has_our_inspect(catalog))
-        tool_describe(splice_append_item(edits, entries), &tool_inspect, names[index], config);
+    const char *name = catalog_inspect_name(catalog);
+    if (catalog_find(catalog, name) == UNLISTED)
+        tool_describe(splice_append_item(edits, entries), &tool_inspect, name, config);
 }
 
-enum tool_owner catalog_owner(const struct catalog *catalog, struct span params)
+bool catalog_is_inspect(struct catalog *catalog, const char *tool, struct span arguments)
 {
-    struct span name = jspan_get(params, "name");
-    unsigned index = name_index(name);
-    if (index < NAME_COUNT && (catalog->taken & 1U << index))
-        return OWNER_SERVER;
-    if (catalog->ours & own_bit(name))
-        return OWNER_US_BEHIND;
-    if (index == NAME_COUNT)
-        return OWNER_SERVER;
-    /* A client may call from a list that it kept from an earlier run. */
-    bool is_ours = catalog->listed || jspan_get(jspan_get(params, "arguments"), "asset_id").len;
-    return is_ours ? OWNER_PROXY : OWNER_SERVER;
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        /* A client may call from a list that it kept from an earlier run. */
+        if (strcmp(tool, names[i]) == 0 && catalog_find(catalog, tool) == UNLISTED)
+            return catalog->listed || jspan_get(arguments, "asset_id").len;
+    return false;
 }
 
-const char *catalog_inspect_name(const struct catalog *catalog)
+const char *catalog_inspect_name(struct catalog *catalog)
 {
-    return names[first_free(catalog) % NAME_COUNT];
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        enum listing listing = catalog_find(catalog, names[i]);
+        if (listing == UNLISTED || listing == OURS_ALREADY)
+            return names[i];
+    }
+    return names[0];
 }

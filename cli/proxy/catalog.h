@@ -2,46 +2,41 @@
 #pragma once
 
 #include <jansson.h>
-#include <pthread.h>
-#include <stdatomic.h>
 
 #include "cli/mcp/client.h"
 #include "common/base/splice.h"
 
 struct catalog {
-    atomic_bool listed;
-    atomic_uint taken; /* a bit for each name for our tool that the server uses for its own */
-    atomic_uint ours;  /* a bit for each of tools[] that is behind the proxy already */
+    atomic_bool listed; /* to its last page */
     pthread_mutex_t mutex;
-    json_t *audiences; /* by a tool's name, where it is not FOR_MODEL */
+    json_t *listings; /* by a tool's name */
 };
 
-/* Who reads a tool's result. A widget is a page that the host shows, under the MCP Apps extension,
- * and it needs the real bytes. */
-enum audience {
+/* What the list says of a tool, which is mostly who reads its result. A widget is a page that the
+ * host shows, under the MCP Apps extension, and it needs the real bytes. */
+enum listing {
+    UNLISTED,
     FOR_MODEL,
     FOR_MODEL_AND_WIDGET, /* a host with widgets gives structuredContent to the widget alone */
     FOR_WIDGET,
-};
-
-enum tool_owner {
-    OWNER_SERVER,
-    OWNER_PROXY,
-    OWNER_US_BEHIND, /* the server is agent-media, or another proxy */
+    OURS_ALREADY, /* the server is agent-media, or another proxy */
 };
 
 void catalog_init(struct catalog *catalog);
 void catalog_release(struct catalog *catalog);
+
+/* The name in a tool's entry or in the `params` of a call, cut to fit. */
+void catalog_read_name(struct span object, char tool[SOURCE_SIZE]);
 
 /* Edit one page of tools/list: loosen the schemas that `host` may hold a reference against, and end
  * the last page with inspect_media. */
 void catalog_edit_page(struct catalog *catalog, const struct config *config,
                        const struct host *host, struct span page, struct splice *edits);
 
-/* Whose tool do these tools/call `params` name? */
-enum tool_owner catalog_owner(const struct catalog *catalog, struct span params);
+enum listing catalog_find(struct catalog *catalog, const char *tool);
 
-enum audience catalog_audience(struct catalog *catalog, const char *tool);
+/* Is this a call to the inspect_media that the proxy adds? */
+bool catalog_is_inspect(struct catalog *catalog, const char *tool, struct span arguments);
 
 /* The name under which the client knows inspect_media. */
-const char *catalog_inspect_name(const struct catalog *catalog);
+const char *catalog_inspect_name(struct catalog *catalog);

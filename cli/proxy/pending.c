@@ -2,104 +2,102 @@
 
 #include "cli/rpc/lock.h"
 
-struct pending *pending_new(enum expectation expects)
-{
-    struct pending *pending = calloc(1, sizeof *pending);
-    if (pending)
-        pending->expects = expects;
-    return pending;
-}
+struct entry {
+    struct buf id;
+    struct pending *pending; /* too large to move along the list */
+};
 
-void pending_free(struct pending *pending)
+void pending_release(struct pending *pending)
 {
-    if (!pending)
-        return;
-    caller_release(&pending->call.caller);
+    caller_release(&pending->caller);
     buf_release(&pending->batch_answers);
-    buf_release(&pending->key);
-    free(pending);
 }
 
-void pending_list_init(struct pending_list *list, size_t limit)
+static void copy_pending(struct pending *copy, const struct pending *pending)
 {
-    *list = (struct pending_list){.mutex = PTHREAD_MUTEX_INITIALIZER, .limit = limit};
+    *copy = *pending;
+    copy->batch_answers = (struct buf){0};
+    caller_copy(&copy->caller, &pending->caller);
 }
 
-static struct pending *unlink_entry(struct pending_list *list, struct pending *previous,
-                                    struct pending *entry)
+static void remove_entry(struct pending_list *list, struct entry *entry)
 {
-    *(previous ? &previous->next : &list->first) = entry->next;
-    if (list->last == entry)
-        list->last = previous;
-    list->count--;
-    return entry;
+    pending_release(entry->pending);
+    free(entry->pending);
+    buf_release(&entry->id);
+    struct span later = span_between((char *)(entry + 1), span_end(buf_span(&list->entries)));
+    memmove(entry, later.ptr, later.len);
+    buf_truncate(&list->entries, list->entries.len - sizeof *entry);
 }
 
 void pending_list_release(struct pending_list *list)
 {
-    while (list->first)
-        pending_free(unlink_entry(list, NULL, list->first));
+    for (size_t i = BUF_COUNT(&list->entries, struct entry); i-- > 0;)
+        remove_entry(list, &BUF_ITEMS(&list->entries, struct entry)[i]);
+    buf_release(&list->entries);
 }
 
-static struct pending *find(const struct pending_list *list, struct span id,
-                            struct pending **previous)
+static struct entry *find(const struct pending_list *list, struct span id)
 {
-    CLEANUP(buf_release) struct buf key = {0};
-    rpc_key(&key, id);
-    *previous = NULL;
-    struct pending *entry = list->first;
-    for (; entry && !span_equals(buf_span(&entry->key), buf_span(&key)); entry = entry->next)
-        *previous = entry;
-    return entry;
+    struct entry *entries = BUF_ITEMS(&list->entries, struct entry);
+    for (size_t i = 0; i < BUF_COUNT(&list->entries, struct entry); i++)
+        if (rpc_same_id(buf_span(&entries[i].id), id))
+            return &entries[i];
+    return NULL;
 }
 
-void pending_add(struct pending_list *list, struct span id, struct pending *pending)
-{
-    rpc_key(&pending->key, id);
-    LOCK(&list->mutex);
-    *(list->last ? &list->last->next : &list->first) = pending;
-    list->last = pending;
-    if (++list->count > list->limit)
-        pending_free(unlink_entry(list, NULL, list->first));
-}
-
-struct pending *pending_take(struct pending_list *list, struct span id)
+bool pending_add(struct pending_list *list, struct span id, const struct pending *pending)
 {
     LOCK(&list->mutex);
-    struct pending *previous;
-    struct pending *entry = find(list, id, &previous);
-    return entry ? unlink_entry(list, previous, entry) : NULL;
+    struct entry entry = {0};
+    if (!buf_reserve(&list->entries, sizeof entry) || !(entry.pending = malloc(sizeof *pending)))
+        return false;
+    copy_pending(entry.pending, pending);
+    buf_add(&entry.id, id);
+    BUF_PUSH(&list->entries, entry);
+    if (BUF_COUNT(&list->entries, struct entry) > list->limit)
+        remove_entry(list, BUF_ITEMS(&list->entries, struct entry));
+    return true;
 }
 
-bool pending_copy_call(struct pending_list *list, struct span id, struct proxied_call *call)
+bool pending_take(struct pending_list *list, struct span id, struct pending *pending)
 {
     LOCK(&list->mutex);
-    struct pending *previous;
-    const struct pending *entry = id.len ? find(list, id, &previous) : list->last;
-    if (entry) {
-        caller_copy(&call->caller, &entry->call.caller);
-        COPY_TEXT(call->tool, entry->call.tool);
-    }
+    struct entry *entry = find(list, id);
+    if (!entry)
+        return false;
+    copy_pending(pending, entry->pending);
+    pending->batch_answers = buf_take(&entry->pending->batch_answers);
+    remove_entry(list, entry);
+    return true;
+}
+
+bool pending_copy(struct pending_list *list, struct span id, struct pending *pending)
+{
+    LOCK(&list->mutex);
+    size_t count = BUF_COUNT(&list->entries, struct entry);
+    const struct entry *entry =
+        !id.len && count ? &BUF_ITEMS(&list->entries, struct entry)[count - 1] : find(list, id);
+    if (entry)
+        copy_pending(pending, entry->pending);
     return entry;
 }
 
 bool pending_hold(struct pending_list *list, struct span id, struct buf *batch_answers)
 {
     LOCK(&list->mutex);
-    struct pending *previous;
-    struct pending *entry = find(list, id, &previous);
-    if (!entry || entry->batch_answers.len)
+    struct entry *entry = find(list, id);
+    if (!entry || entry->pending->batch_answers.len)
         return false;
-    entry->batch_answers = *batch_answers;
-    *batch_answers = (struct buf){0};
+    entry->pending->batch_answers = buf_take(batch_answers);
     return true;
 }
 
 bool pending_has_work(struct pending_list *list)
 {
     LOCK(&list->mutex);
-    for (const struct pending *entry = list->first; entry; entry = entry->next)
-        if (entry->expects != EXPECT_OTHER)
+    for (size_t i = 0; i < BUF_COUNT(&list->entries, struct entry); i++)
+        if (BUF_ITEMS(&list->entries, struct entry)[i].pending->expects != EXPECT_OTHER)
             return true;
     return false;
 }

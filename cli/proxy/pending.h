@@ -2,8 +2,6 @@
  * Safe from any thread. */
 #pragma once
 
-#include <pthread.h>
-
 #include "cli/mcp/client.h"
 
 /* What a response will hold. */
@@ -15,53 +13,35 @@ enum expectation {
     EXPECT_TASK_LIST,
 };
 
-/* What capture needs to know about a tool call. */
-struct proxied_call {
+/* A request, with what capture needs to know about the tool call behind it. Start from `{0}`. */
+struct pending {
+    enum expectation expects;
     struct caller caller;
     char tool[SOURCE_SIZE];
     char hint[HINT_SIZE];
-};
-
-struct pending {
-    enum expectation expects;
-    struct proxied_call call; /* for a tool result or a task; for tools, only the kind of caller */
     struct buf batch_answers; /* our own answers to the rest of its batch, with commas between */
-
-    struct buf key;
-    struct pending *next;
 };
 
-/* NULL when out of memory. */
-struct pending *pending_new(enum expectation expects);
-void pending_free(struct pending *pending);
+void pending_release(struct pending *pending);
 
-static inline void pending_freep(struct pending **pending)
-{
-    pending_free(*pending);
-}
-
-/* Oldest first, which is the usual order of responses. */
 struct pending_list {
     pthread_mutex_t mutex;
-    struct pending *first;
-    struct pending *last;
-    size_t count;
-    size_t limit; /* past it the oldest is forgotten, as a peer may never answer */
+    size_t limit;       /* past it the oldest is forgotten, as a peer may never answer */
+    struct buf entries; /* oldest first, which is the usual order of responses */
 };
 
-void pending_list_init(struct pending_list *list, size_t limit);
 void pending_list_release(struct pending_list *list);
 
-/* Takes `pending`. */
-void pending_add(struct pending_list *list, struct span id, struct pending *pending);
+/* Keep a copy. False when out of memory. */
+bool pending_add(struct pending_list *list, struct span id, const struct pending *pending);
 
-/* The caller owns the result, which is NULL for an unknown id. */
-struct pending *pending_take(struct pending_list *list, struct span id);
+/* The next three return false for an unknown id, and then change nothing. */
+bool pending_take(struct pending_list *list, struct span id, struct pending *pending);
 
-/* Set `*call` to a copy of the entry's, or with an absent id to that of the newest entry. */
-bool pending_copy_call(struct pending_list *list, struct span id, struct proxied_call *call);
+/* An absent id stands for the newest entry. */
+bool pending_copy(struct pending_list *list, struct span id, struct pending *pending);
 
-/* Move `batch_answers` to the entry. False for an unknown id. */
+/* Move `batch_answers` to the entry. */
 bool pending_hold(struct pending_list *list, struct span id, struct buf *batch_answers);
 
 /* Is anything but EXPECT_OTHER outstanding? */

@@ -7,7 +7,6 @@
 #include "cli/proxy/catalog.h"
 #include "cli/proxy/pending.h"
 #include "cli/rpc/framer.h"
-#include "cli/rpc/workers.h"
 
 struct proxy_options {
     const struct config *config;
@@ -17,14 +16,12 @@ struct proxy_options {
 
 struct proxy {
     struct proxy_options options;
-    struct sink to_client;
     struct sink to_server;
-    struct client client; /* for the client's thread alone */
+    struct client client;
     struct catalog catalog;
     struct pending_list requests;
     struct pending_list tasks;
     struct pending_list recent; /* tool calls, for a result that comes late or names none */
-    struct workers workers;
 };
 
 void proxy_init(struct proxy *proxy, const struct proxy_options *options, struct sink to_client,
@@ -36,16 +33,3 @@ void proxy_release(struct proxy *proxy);
 /* Each is a framer's `receive`. */
 void proxy_from_client(void *context, struct frame *frame);
 void proxy_from_server(void *context, struct frame *frame);
-
-/* ---- Shared by the two directions ---- */
-
-/* Keep a copy of `call` in `list`. */
-void proxy_remember(struct pending_list *list, struct span id, const struct proxied_call *call);
-
-/* Send our own answers to part of a batch, with commas between, as a batch of their own. */
-void proxy_send_batch_answers(struct proxy *proxy, struct buf *batch_answers);
-
-/* Replace the frame's text with its edited form. Short of memory, it refuses the frame, since the
- * text as it was must not pass, and leaves the text empty. */
-void proxy_apply(struct frame *frame, struct splice *edits, const struct sink *sender,
-                 const struct sink *receiver);

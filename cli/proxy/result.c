@@ -14,11 +14,12 @@
 #define SDK_MESSAGE_MAX (10 * MB)
 
 struct outcome {
-    const struct proxy *proxy;
-    const struct proxied_call *call;
+    const struct host_mcp *host;
     struct store *store;
     struct span value;
-    bool is_error;     /* `value` is a JSON-RPC error, not a result */
+    bool is_error;   /* `value` is a JSON-RPC error, not a result */
+    bool has_failed; /* that, or a result that is marked as an error */
+    enum structured_use structured;
     size_t block_room; /* what kept blocks may still take up */
     size_t image_room; /* how many more images may be kept */
 };
@@ -37,7 +38,7 @@ static enum block_action choose(void *context, const struct media_block *block,
     return BLOCK_KEEP;
 }
 
-static size_t room_for_blocks(const struct proxy *proxy, const struct proxied_call *call,
+static size_t room_for_blocks(const struct proxy *proxy, const struct pending *call,
                               const struct request_limits *limits)
 {
     const struct config *config = proxy->options.config;
@@ -73,40 +74,23 @@ static void fetch_links(struct store *store, struct capture_result *captured)
     }
 }
 
-static enum structured_use structured_use(const struct outcome *outcome, struct span value)
-{
-    struct span structured = jspan_get(value, "structuredContent");
-    if (!structured.len || span_is(structured, "null") ||
-        span_is(jspan_get(value, "isError"), "true"))
-        return STRUCTURED_UNUSED;
-    return outcome->call->caller.host->mcp.structured;
-}
-
-/* Append, a line each, the texts that have taken the place of media blocks. */
-static void add_placeholders(struct buf *out, struct span content, struct splice *edits)
-{
-    CLEANUP(buf_release) struct buf edited = {0};
-    splice_apply(edits, content, &edited);
-    struct jspan_iter was = jspan_iterate(content);
-    for (struct jspan_iter is = jspan_iterate(buf_span(&edited));
-         jspan_next(&was) && jspan_next(&is);) {
-        struct span text = jspan_get(is.value, "text");
-        if (!text.len || jspan_get(was.value, "text").len)
-            continue;
-        jspan_unescape(out, text);
-        buf_add_char(out, '\n');
-    }
-    out->failed |= edited.failed;
-}
-
-/* A host that drops text blocks would leave its model with neither a picture nor its reference. */
+/* A host that drops text blocks would leave its model with neither a picture nor its reference. So
+ * a resource repeats the texts that have taken the place of media blocks, and holds the legend. */
 static void add_resource_block(struct buf *out, struct span legend, struct span content,
                                struct splice *edits)
 {
+    CLEANUP(buf_release) struct buf edited = {0};
     CLEANUP(buf_release) struct buf text = {0};
-    add_placeholders(&text, content, edits);
+    splice_apply(edits, content, &edited);
+    struct jspan_iter was = jspan_iterate(content);
+    struct jspan_iter is = jspan_iterate(buf_span(&edited));
+    while (jspan_next(&was) && jspan_next(&is))
+        if (jspan_get(is.value, "text").len && !jspan_get(was.value, "text").len) {
+            jspan_unescape(&text, jspan_get(is.value, "text"));
+            buf_add_char(&text, '\n');
+        }
     buf_add(&text, legend);
-    out->failed |= text.failed;
+    out->failed |= text.failed || edited.failed;
     if (!text.len)
         return;
     buf_add_text(out, "{\"type\":\"resource\",\"resource\":{\"uri\":\"agent-media://legend\","
@@ -135,7 +119,7 @@ static void explain_result(const struct outcome *outcome, struct capture_result 
         tool_add_text_block(&block, buf_span(&captured->decoded));
         buf_add_char(&block, ',');
     }
-    if (structured_use(outcome, outcome->value) == STRUCTURED_REPLACES_TEXT)
+    if (outcome->structured == STRUCTURED_REPLACES_TEXT)
         add_resource_block(&block, legend, jspan_get(outcome->value, "content"), edits);
     else if (legend.len)
         tool_add_text_block(&block, legend);
@@ -156,8 +140,8 @@ static void explain_error(struct span error, struct span legend, struct splice *
 /* The characters of `value` that the host would give its model. A native image has none. */
 static size_t characters_seen(const struct outcome *outcome, struct span value)
 {
-    const struct host_mcp *host = &outcome->call->caller.host->mcp;
-    enum structured_use use = structured_use(outcome, value);
+    const struct host_mcp *host = outcome->host;
+    enum structured_use use = outcome->structured;
     size_t count = outcome->is_error ? jspan_inner(jspan_get(value, "message")).len : 0;
     if (use != STRUCTURED_UNUSED)
         count = jspan_get(value, "structuredContent").len;
@@ -167,7 +151,7 @@ static size_t characters_seen(const struct outcome *outcome, struct span value)
         if (use != STRUCTURED_REPLACES_ALL)
             count += jspan_inner(jspan_get(jspan_get(it.value, "resource"), "text")).len;
     }
-    if (outcome->is_error || span_is(jspan_get(value, "isError"), "true"))
+    if (outcome->has_failed)
         return count < host->error_max ? count : host->error_max;
     return output_received(host->text, count);
 }
@@ -182,7 +166,7 @@ static void explain(const struct outcome *outcome, struct capture_result *captur
 
     CLEANUP(buf_release) struct buf edited = {0};
     splice_apply(&captured->edits, outcome->value, &edited);
-    if (structured_use(outcome, outcome->value) != STRUCTURED_REPLACES_ALL)
+    if (outcome->structured != STRUCTURED_REPLACES_ALL)
         capture_count_blocks(captured);
     capture_record_savings(outcome->store, captured, characters_seen(outcome, outcome->value),
                            characters_seen(outcome, buf_span(&edited)));
@@ -217,26 +201,28 @@ static void list_inputs(struct span value, const char *hidden, bool is_block, st
     }
 }
 
-void proxy_capture_result(struct proxy *proxy, const struct proxied_call *call, struct span result,
+void proxy_capture_result(struct proxy *proxy, const struct pending *call, struct span result,
                           struct span error, struct splice *edits)
 {
-    enum audience audience = catalog_audience(&proxy->catalog, call->tool);
-    if (audience == FOR_WIDGET)
-        return;
+    enum listing listing = catalog_find(&proxy->catalog, call->tool);
     bool is_error = error.len && !jspan_is_object(result);
+    struct span value = is_error ? error : result;
+    if (listing == FOR_WIDGET || !value.len)
+        return;
     CLEANUP(store_freep) struct store *store = caller_store_new(proxy->options.config);
     struct request_limits limits = host_request_limits(call->caller.host, proxy->options.config);
     struct outcome outcome = {
-        .proxy = proxy,
-        .call = call,
+        .host = &call->caller.host->mcp,
         .store = store,
-        .value = is_error ? error : result,
+        .value = value,
         .is_error = is_error,
+        .has_failed = is_error || span_is(jspan_get(value, "isError"), "true"),
         .block_room = room_for_blocks(proxy, call, &limits),
         .image_room = limits.image_count,
     };
-    if (!outcome.value.len)
-        return;
+    struct span structured = jspan_get(value, "structuredContent");
+    if (structured.len && !span_is(structured, "null") && !outcome.has_failed)
+        outcome.structured = outcome.host->structured;
     struct capture_options options = {
         .store = store,
         .scope = &call->caller.scope,
@@ -247,14 +233,14 @@ void proxy_capture_result(struct proxy *proxy, const struct proxied_call *call, 
         .links = true,
         .legend = {LEGEND_RESULT, catalog_inspect_name(&proxy->catalog),
                    .has_hook = call->caller.seen_by_hook},
-        .decodes_texts = !is_error && structured_use(&outcome, result) == STRUCTURED_UNUSED,
+        .decodes_texts = !is_error && outcome.structured == STRUCTURED_UNUSED,
         .context = &outcome,
         .choose = choose,
         .publish = proxy->options.publish ? publish : NULL,
     };
     CLEANUP(capture_result_release) struct capture_result captured = {.edits = splice_take(edits)};
     CLEANUP(buf_release) struct buf inputs = {0};
-    bool has_widget = audience == FOR_MODEL_AND_WIDGET && call->caller.shows_widgets;
+    bool has_widget = listing == FOR_MODEL_AND_WIDGET && call->caller.shows_widgets;
     list_inputs(outcome.value, has_widget ? "structuredContent" : NULL, false, &inputs);
     if (inputs.failed ||
         capture_run(&options, BUF_ITEMS(&inputs, struct capture_input),

@@ -8,37 +8,31 @@ enum {
 };
 
 /* A reference is a valid URI, but the note that stands for a broken data URI is not. */
-static const char *const payload_formats[] = {"byte",     "binary",       "base64", "base64url",
-                                              "data-url", "data-uri",     "uri",    "uri-reference",
-                                              "iri",      "iri-reference"};
+static const char *const payload_formats[] = {
+    "byte", "binary",        "base64", "base64url",     "data-url", "data-uri",
+    "uri",  "uri-reference", "iri",    "iri-reference", NULL};
 
 /* A data URI, or the start of a PNG, JPEG, GIF, WebP or PDF in base64. */
 static const char *const payload_marks[] = {"base64", "data:", "iVBOR", "9j",
-                                            "R0lGOD", "UklGR", "JVBER"};
+                                            "R0lGOD", "UklGR", "JVBER", NULL};
 
-/* Where schemas nest. `not` and `if` are missing because loosening them would tighten the whole. */
-static const struct keyword {
-    const char *name;
-    bool is_map;
-} nesting[] = {
-    {"properties", true},
-    {"patternProperties", true},
-    {"dependentSchemas", true},
-    {"$defs", true},
-    {"definitions", true},
-    {"additionalProperties", false},
-    {"unevaluatedProperties", false},
-    {"items", false},
-    {"prefixItems", false},
-    {"additionalItems", false},
-    {"unevaluatedItems", false},
-    {"contains", false},
-    {"allOf", false},
-    {"anyOf", false},
-    {"oneOf", false},
-    {"then", false},
-    {"else", false},
-};
+/* Where schemas nest: by name, or else alone or in a list. `not` and `if` are missing because
+ * loosening them would tighten the whole. */
+static const char *const map_keywords[] = {"properties", "patternProperties", "dependentSchemas",
+                                           "$defs",      "definitions",       NULL};
+static const char *const nesting_keywords[] = {"additionalProperties",
+                                               "unevaluatedProperties",
+                                               "items",
+                                               "prefixItems",
+                                               "additionalItems",
+                                               "unevaluatedItems",
+                                               "contains",
+                                               "allOf",
+                                               "anyOf",
+                                               "oneOf",
+                                               "then",
+                                               "else",
+                                               NULL};
 
 static bool repeats_freely(struct span pattern)
 {
@@ -49,9 +43,8 @@ static bool repeats_freely(struct span pattern)
 /* Patterns are ECMAScript, which no C library runs, so they are judged by what they mention. */
 static bool describes_payload(struct span pattern)
 {
-    for (size_t i = 0; i < COUNT_OF(payload_marks); i++)
-        if (span_has(pattern, payload_marks[i]))
-            return true;
+    if (span_matches_any(pattern, span_has, payload_marks))
+        return true;
     bool word = span_has(pattern, "\\\\w");
     bool alphanumerics = word || (span_has(pattern, "A-Z") && span_has(pattern, "a-z") &&
                                   (span_has(pattern, "0-9") || span_has(pattern, "\\\\d")));
@@ -70,20 +63,9 @@ static bool breaks_references(void *links, const struct jspan_iter *member)
         return span_starts_nocase(jspan_inner(member->value), "base64");
     if (jspan_is(member->key, "minLength"))
         return jspan_integer(member->value, 0) > REFERENCE_CHARS_MIN;
-    if (!jspan_is(member->key, "format"))
-        return false;
-    for (size_t i = 0; i < COUNT_OF(payload_formats); i++)
-        if (jspan_is(member->value, payload_formats[i]))
-            return true;
-    return urls && jspan_is(member->value, "url");
-}
-
-static const struct keyword *find_nesting(struct span key)
-{
-    for (size_t i = 0; i < COUNT_OF(nesting); i++)
-        if (jspan_is(key, nesting[i].name))
-            return &nesting[i];
-    return NULL;
+    return jspan_is(member->key, "format") &&
+           (span_matches_any(member->value, jspan_is, payload_formats) ||
+            (urls && jspan_is(member->value, "url")));
 }
 
 /* The list in Node's {"type":"Buffer","data":[...]} becomes a reference, which is a string. */
@@ -102,18 +84,6 @@ struct walk {
     bool refs_are_loose; /* a $ref may lead to something that is loosened */
 };
 
-static void loosen(struct walk *walk, struct span schema);
-
-// NOLINTNEXTLINE(misc-no-recursion): bounded by JSPAN_DEPTH_MAX
-static void loosen_nested(struct walk *walk, struct span value, bool is_map)
-{
-    if (!is_map && !jspan_is_array(value))
-        loosen(walk, value);
-    else
-        for (struct jspan_iter it = jspan_iterate(value); jspan_next(&it);)
-            loosen(walk, it.value);
-}
-
 // NOLINTNEXTLINE(misc-no-recursion): bounded by JSPAN_DEPTH_MAX
 static void loosen(struct walk *walk, struct span schema)
 {
@@ -127,10 +97,13 @@ static void loosen(struct walk *walk, struct span schema)
 
     bool can_rename = !jspan_get(schema, "anyOf").len;
     for (struct jspan_iter it = jspan_iterate(schema); jspan_next(&it);) {
-        const struct keyword *keyword = find_nesting(it.key);
         size_t edits_before = walk->edits->edits.len;
-        if (keyword)
-            loosen_nested(walk, it.value, keyword->is_map);
+        bool nests = span_matches_any(it.key, jspan_is, nesting_keywords);
+        if (span_matches_any(it.key, jspan_is, map_keywords) || (nests && jspan_is_array(it.value)))
+            for (struct jspan_iter item = jspan_iterate(it.value); jspan_next(&item);)
+                loosen(walk, item.value);
+        else if (nests)
+            loosen(walk, it.value);
         /* Loosened branches may no longer exclude each other. */
         if (can_rename && jspan_is(it.key, "oneOf") &&
             (walk->edits->edits.len != edits_before ||

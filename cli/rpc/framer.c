@@ -4,14 +4,61 @@
 #include <poll.h>
 
 #include "cli/shared/output.h"
+#include "common/base/ascii.h"
 #include "common/base/format.h"
 #include "common/base/system.h"
+
+#define OUTLINE_SIZE_MAX (4 * MB)
+#define STRING_SIZE_MAX KB
 
 enum {
     CHUNK_SIZE = 64 * 1024,
     /* More than any pipe holds, yet an end, should a stray process keep writing. */
     CHUNKS_AFTER_STOP = 256
 };
+
+static void keep(struct outline *outline, char c)
+{
+    if (outline->depth <= outline->kept_depth && outline->text.len < OUTLINE_SIZE_MAX)
+        buf_add_char(&outline->text, c);
+}
+
+static void read_in_string(struct outline *outline, char c)
+{
+    outline->in_string = outline->escaped || c != '"';
+    outline->escaped = !outline->escaped && c == '\\';
+    if (outline->in_string && ++outline->string_len > STRING_SIZE_MAX)
+        return;
+    if (outline->string_len > STRING_SIZE_MAX)
+        buf_truncate(&outline->text, outline->string_start);
+    keep(outline, c);
+}
+
+static void read_structure(struct outline *outline, char c)
+{
+    bool opens = c == '{' || c == '[';
+    if (opens && !outline->kept_depth)
+        outline->kept_depth = c == '[' ? 2 : 1;
+    if ((c == '}' || c == ']') && outline->depth)
+        outline->depth--;
+    if (!ascii_is_space(c))
+        keep(outline, c);
+    outline->depth += opens;
+    if (c == '"') {
+        outline->in_string = true;
+        outline->string_start = outline->text.len;
+        outline->string_len = 0;
+    }
+}
+
+static void outline_feed(struct outline *outline, struct span piece)
+{
+    for (size_t i = 0; i < piece.len; i++)
+        if (outline->in_string)
+            read_in_string(outline, piece.ptr[i]);
+        else
+            read_structure(outline, piece.ptr[i]);
+}
 
 static void start_outline(struct framer *framer, int refusal)
 {
@@ -79,12 +126,6 @@ void framer_feed(struct framer *framer, struct span bytes)
     }
 }
 
-void framer_finish(struct framer *framer)
-{
-    if (framer->line.len || framer->refusal)
-        end_line(framer);
-}
-
 void framer_pump(struct framer *framer, int fd, int stop_fd)
 {
     char chunk[CHUNK_SIZE];
@@ -100,27 +141,23 @@ void framer_pump(struct framer *framer, int fd, int stop_fd)
             framer_feed(framer, (struct span){chunk, (size_t)got});
         late_chunks += fds[1].revents != 0;
     }
-    framer_finish(framer);
-}
-
-static void refuse(const struct rpc *message, const char *fault, const struct sink *sender,
-                   const struct sink *receiver)
-{
-    bool is_request = rpc_is_request(message);
-    if (!message->id.len || !(is_request || rpc_is_response(message)))
-        return;
-    struct buf error = {0};
-    rpc_add_error(&error, message->id, is_request ? RPC_INVALID_REQUEST : RPC_INTERNAL_ERROR,
-                  "agent-media refused this %s: %s", is_request ? "request" : "result", fault);
-    const struct sink *sink = is_request ? sender : receiver;
-    if (sink)
-        sink_send(sink, &error);
-    buf_release(&error);
+    if (framer->line.len || framer->refusal)
+        end_line(framer);
 }
 
 void frame_refuse(const struct frame *frame, const struct sink *sender, const struct sink *receiver)
 {
     output_warning("a message was refused: %s", frame->fault.text);
-    for (struct rpc_iter it = rpc_iterate(&frame->message); rpc_next(&it);)
-        refuse(&it.message, frame->fault.text, sender, receiver);
+    for (struct rpc_iter it = rpc_iterate(&frame->message); rpc_next(&it);) {
+        struct buf error = {0};
+        if (rpc_is_request(&it.message)) {
+            rpc_add_error(&error, it.message.id, RPC_INVALID_REQUEST,
+                          "agent-media refused this request: %s", frame->fault.text);
+            sink_send(sender, &error);
+        } else if (receiver && it.message.id.len && rpc_is_response(&it.message)) {
+            rpc_add_error(&error, it.message.id, RPC_INTERNAL_ERROR,
+                          "agent-media refused this result: %s", frame->fault.text);
+            sink_send(receiver, &error);
+        }
+    }
 }

@@ -1,7 +1,6 @@
 /* MCP's stdio framing: one message a line. */
 #pragma once
 
-#include "cli/rpc/outline.h"
 #include "cli/rpc/rpc.h"
 
 enum frame_kind {
@@ -15,6 +14,21 @@ struct frame {
     struct buf text; /* the line with its end; the receiver may take it */
     struct rpc message;
     struct error fault; /* unless FRAME_MESSAGE */
+};
+
+/* What can still be known of a message that is too large or too deep to hold: whom to tell.
+ *
+ * An outline is the message, or each message of a batch, with its nested values and long strings
+ * emptied. It is made in one pass over any number of pieces, in bounded memory, because many
+ * servers write the id last. */
+struct outline {
+    struct buf text;
+    size_t depth;
+    size_t kept_depth;   /* 1 for a message, 2 for a batch */
+    size_t string_start; /* in `text` */
+    size_t string_len;
+    bool in_string;
+    bool escaped;
 };
 
 /* Set the first three fields, and leave the rest zero. */
@@ -31,11 +45,8 @@ struct framer {
 /* Hand each line that `bytes` completes to `receive`. */
 void framer_feed(struct framer *framer, struct span bytes);
 
-/* Hand over a last line that has no end, and free everything. */
-void framer_finish(struct framer *framer);
-
-/* Feed and finish with all that `fd` gives. Once `stop_fd` (-1: none) is readable, only what `fd`
- * already holds is read. */
+/* Feed it all that `fd` gives, even a last line that has no end. Once `stop_fd` (-1: none) is
+ * readable, only what `fd` already holds is read. */
 void framer_pump(struct framer *framer, int fd, int stop_fd);
 
 /* Fail each call in a refused frame: a request is answered to its `sender`, and the `receiver` of a

@@ -5,28 +5,25 @@
  * Once the peer has gone, lines are dropped. SIGPIPE must be ignored. */
 #pragma once
 
-#include "cli/rpc/rpc.h"
+#include "cli/rpc/workers.h"
 
-struct outlet;
+struct outlet {
+    int fd;
+    struct workers writer;
+    pthread_mutex_t mutex; /* keeps the senders' lines apart */
+    bool closing;
+    /* Setting this drops the backlog, and also a write in progress if `fd` is non-blocking. */
+    atomic_bool broken;
+};
 
-/* Takes `fd`, also when it fails and returns NULL. */
-struct outlet *outlet_new(int fd);
+/* Takes `fd`. */
+void outlet_init(struct outlet *outlet, int fd);
 
 /* The same for stdout, which from now on leads to stderr: no stray print can break a message. */
-struct outlet *outlet_new_stdout(void);
+int outlet_init_stdout(struct outlet *outlet, struct error *err);
 
 struct sink outlet_sink(struct outlet *outlet);
 
-/* Close the descriptor once the backlog is written. Later lines are dropped. */
+/* Wait until the backlog is written, and close the descriptor. Later lines are dropped, and a
+ * later call returns at once. */
 void outlet_close(struct outlet *outlet);
-
-/* Drop the backlog too. A write in progress is given up only if `fd` is non-blocking. */
-void outlet_abandon(struct outlet *outlet);
-
-/* Close, and wait for that. */
-void outlet_free(struct outlet *outlet);
-
-static inline void outlet_freep(struct outlet **outlet)
-{
-    outlet_free(*outlet);
-}

@@ -55,7 +55,7 @@ bool rpc_next(struct rpc_iter *iter)
     return true;
 }
 
-void rpc_key(struct buf *key, struct span id)
+static void add_normal_spelling(struct buf *key, struct span id)
 {
     char number[64];
     if (jspan_is_string(id)) {
@@ -66,6 +66,22 @@ void rpc_key(struct buf *key, struct span id)
     } else {
         buf_add(key, id);
     }
+}
+
+bool rpc_same_id(struct span a, struct span b)
+{
+    CLEANUP(buf_release) struct buf first = {0};
+    CLEANUP(buf_release) struct buf second = {0};
+    add_normal_spelling(&first, a);
+    add_normal_spelling(&second, b);
+    return first.len && span_equals(buf_span(&first), buf_span(&second));
+}
+
+struct buf *rpc_next_item(struct buf *list)
+{
+    if (list->len)
+        buf_add_char(list, ',');
+    return list;
 }
 
 void rpc_open_response(struct buf *out, struct span id, const char *member)

@@ -49,8 +49,11 @@ static inline bool rpc_is_response(const struct rpc *message)
     return !message->method.len && (message->result.len || message->error.len);
 }
 
-/* Append a text that is equal for two spellings of one id, since peers respell what they echo. */
-void rpc_key(struct buf *key, struct span id);
+/* Peers respell the ids that they echo. An absent id is the same as no other. */
+bool rpc_same_id(struct span a, struct span b);
+
+/* For a list with commas between its items and no brackets: the place to append the next item. */
+struct buf *rpc_next_item(struct buf *list);
 
 /* Append a response up to the value of `member`. The caller adds that, and a closing brace. */
 void rpc_open_response(struct buf *out, struct span id, const char *member);

@@ -1,11 +1,13 @@
 #include "cli/rpc/workers.h"
 
 #include "cli/rpc/lock.h"
+#include "common/base/limits.h"
 #include "common/base/system.h"
 
-void workers_init(struct workers *workers, struct sink replies)
+void workers_init(struct workers *workers, size_t thread_max)
 {
-    *workers = (struct workers){.replies = replies,
+    *workers = (struct workers){.thread_max = thread_max,
+                                .end = &workers->jobs,
                                 .mutex = PTHREAD_MUTEX_INITIALIZER,
                                 .changed = PTHREAD_COND_INITIALIZER};
 }
@@ -23,41 +25,31 @@ static struct job *start_next(struct workers *workers)
     return NULL;
 }
 
-/* The link that points to `job`; for NULL, the end of the list. */
-static struct job **link_to(struct workers *workers, const struct job *job)
+static void finish(struct workers *workers, struct job *job)
 {
+    job->run(job);
+    LOCK(&workers->mutex);
     struct job **link = &workers->jobs;
     while (*link != job)
         link = &(*link)->next;
-    return link;
-}
-
-static void unlist(struct workers *workers, const struct job *job)
-{
-    LOCK(&workers->mutex);
-    *link_to(workers, job) = job->next;
-}
-
-static void finish(struct workers *workers, struct job *job)
-{
-    struct buf reply = {0};
-    if (!job->cancelled)
-        job->run(job, &reply);
-    if (!job->cancelled)
-        sink_relay(&workers->replies, &reply);
-    buf_release(&reply);
-    unlist(workers, job);
-    job->free(job);
-    system_trim_heap();
-    LOCK(&workers->mutex);
-    workers->unfinished--;
+    *link = job->next;
+    if (!job->next)
+        workers->end = link;
+    workers->backlog -= job->size;
+    workers->job_count--;
+    buf_release(&job->id);
+    free(job);
     pthread_cond_broadcast(&workers->changed);
 }
 
-static void *work(void *workers)
+static void *work(void *context)
 {
-    for (struct job *job; (job = start_next(workers));)
+    struct workers *workers = context;
+    for (struct job *job; (job = start_next(workers));) {
         finish(workers, job);
+        if (!workers->job_count)
+            system_trim_heap();
+    }
     return NULL;
 }
 
@@ -65,8 +57,13 @@ static void *work(void *workers)
 static bool enlist(struct workers *workers, struct job *job)
 {
     LOCK(&workers->mutex);
-    *link_to(workers, NULL) = job;
-    if (++workers->unfinished > workers->thread_count && workers->thread_count < WORKERS_MAX &&
+    while (workers->backlog && workers->backlog + job->size > EVENT_SIZE_MAX)
+        pthread_cond_wait(&workers->changed, &workers->mutex);
+    workers->backlog += job->size;
+    *workers->end = job;
+    workers->end = &job->next;
+    if (++workers->job_count > workers->thread_count &&
+        workers->thread_count < workers->thread_max &&
         system_thread_start(&workers->threads[workers->thread_count], work, workers) == 0)
         workers->thread_count++;
     job->started = !workers->thread_count;
@@ -82,32 +79,26 @@ void workers_add(struct workers *workers, struct job *job)
 
 void workers_cancel(struct workers *workers, struct span id)
 {
-    CLEANUP(buf_release) struct buf key = {0};
-    rpc_key(&key, id);
     LOCK(&workers->mutex);
-    for (struct job *job = workers->jobs; job && key.len; job = job->next)
-        if (span_equals(buf_span(&job->key), buf_span(&key)))
+    for (struct job *job = workers->jobs; job; job = job->next)
+        if (rpc_same_id(buf_span(&job->id), id))
             job->cancelled = true;
 }
 
 void workers_wait(struct workers *workers)
 {
     LOCK(&workers->mutex);
-    while (workers->unfinished)
+    while (workers->job_count)
         pthread_cond_wait(&workers->changed, &workers->mutex);
-}
-
-static void end(struct workers *workers)
-{
-    LOCK(&workers->mutex);
-    workers->ending = true;
-    pthread_cond_broadcast(&workers->changed);
 }
 
 void workers_release(struct workers *workers)
 {
     workers_wait(workers);
-    end(workers);
+    pthread_mutex_lock(&workers->mutex);
+    workers->ending = true;
+    pthread_cond_broadcast(&workers->changed);
+    pthread_mutex_unlock(&workers->mutex);
     /* Libraries clean up as a thread ends, which must not race with their clean-up at exit. */
     for (size_t i = 0; i < workers->thread_count; i++)
         pthread_join(workers->threads[i], NULL);

@@ -1,5 +1,5 @@
-/* A few threads for what may take seconds, such as an upload, so that messages keep moving.
- * They are started as the need arises. */
+/* Threads for what may take seconds, such as an upload or a write to a full pipe, so that messages
+ * keep moving. They are started as the need arises, and take the jobs in order. */
 #pragma once
 
 #include <pthread.h>
@@ -7,11 +7,11 @@
 
 #include "cli/rpc/rpc.h"
 
-/* The first member of a struct that holds the work. Leave `key` empty if it cannot be cancelled. */
+/* The first member of a block from malloc() that holds the work. */
 struct job {
-    void (*run)(struct job *job, struct buf *reply); /* appends a line, with its end */
-    void (*free)(struct job *job);
-    struct buf key; /* rpc_key() of the request that it answers */
+    void (*run)(struct job *job); /* also releases what the rest of the block owns */
+    struct buf id;                /* of the request that it answers, if it can be cancelled */
+    size_t size;                  /* its share of the backlog, in bytes */
 
     struct job *next;
     bool started;
@@ -23,25 +23,28 @@ enum {
 };
 
 struct workers {
-    struct sink replies;
     pthread_mutex_t mutex;
     pthread_cond_t changed;
     struct job *jobs; /* oldest first */
-    size_t unfinished;
+    struct job **end; /* the last link of `jobs` */
+    atomic_size_t job_count;
+    size_t backlog;
     pthread_t threads[WORKERS_MAX];
     size_t thread_count;
+    size_t thread_max;
     bool ending;
 };
 
-void workers_init(struct workers *workers, struct sink replies);
+void workers_init(struct workers *workers, size_t thread_max);
 
 /* Finishes every job first. */
 void workers_release(struct workers *workers);
 
-/* Run the job, send its reply, and free it. */
+/* Have the job run, and then freed. This waits while the job would take the backlog past
+ * EVENT_SIZE_MAX. If no thread can be started, the job runs in the caller's. */
 void workers_add(struct workers *workers, struct job *job);
 
-/* The job for this request does not start or, if it has, is not answered. */
+/* Set `cancelled` in the job for this request. */
 void workers_cancel(struct workers *workers, struct span id);
 
 /* Wait until every job is done. */

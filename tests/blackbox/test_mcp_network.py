@@ -175,10 +175,10 @@ def test_a_model_without_vision_gets_a_description(box, storage):
     choice = {"message": {"content": "Coloured noise."}, "finish_reason": "stop"}
     storage.script(answer(200, json.dumps({"choices": [choice]}).encode()))
     with serve(box) as client:
-        assert (
-            "question"
-            in client.ask("tools/list")["result"]["tools"][0]["inputSchema"]["properties"]
-        )
+        client.start("tools/list")
+        listing = client.line()
+        assert "question" in json.loads(listing)["result"]["tools"][0]["inputSchema"]["properties"]
+        assert listing.count(b'"part":') == 1
         result = client.call("inspect_media", asset_id=id, question="Which colours?")
     assert [block["type"] for block in result["content"]] == ["text"]
     assert "Coloured noise." in text_of(result) and "untrusted" in text_of(result)

@@ -26,16 +26,20 @@ static void check_line(void *context, struct buf *line)
         abort();
 }
 
-static void check_outline(const struct frame *frame)
+static void compare_outline(void *original, struct frame *outline)
 {
-    struct outline outline = {0};
-    outline_feed(&outline, frame->message.whole);
-    struct rpc outlined = rpc_of(buf_span(&outline.text));
-    struct span id = frame->message.id;
+    struct span id = ((struct frame *)original)->message.id;
     bool id_is_kept = jspan_is_string(id) || jspan_integer(id, 0);
-    if (!outlined.whole.len || (id_is_kept && id.len < KB && !span_equals(id, outlined.id)))
+    if (!outline->message.whole.len ||
+        (id_is_kept && id.len < KB && !span_equals(id, outline->message.id)))
         abort();
-    buf_release(&outline.text);
+}
+
+static void check_outline(struct frame *frame)
+{
+    struct framer framer = {.limit = 0, .receive = compare_outline, .context = frame};
+    framer_feed(&framer, frame->message.whole);
+    framer_feed(&framer, SPAN("\n"));
 }
 
 static void deliver(struct run *run, struct frame *frame, void (*receive)(void *, struct frame *),
@@ -45,8 +49,8 @@ static void deliver(struct run *run, struct frame *frame, void (*receive)(void *
         check_outline(frame);
     run->junk = frame->kind == FRAME_JUNK ? buf_span(&frame->text) : NO_SPAN;
     receive(receiver, frame);
-    workers_wait(&run->proxy.workers);
-    workers_wait(&run->server.workers);
+    workers_wait(&run->proxy.client.workers);
+    workers_wait(&run->server.client.workers);
 }
 
 static void from_client(void *context, struct frame *frame)
@@ -70,7 +74,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct sink sink = {check_line, &run};
     proxy_init(&run.proxy, &(struct proxy_options){.config = &config, .keep_blocks = size % 2},
                sink, sink);
-    server_init(&run.server, &config, sink);
+    client_init(&run.server.client, &config, sink);
 
     struct span rest = {(const char *)data, size};
     for (struct span line; span_next(&rest, '\n', &line);) {
