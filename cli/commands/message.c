@@ -7,8 +7,8 @@
 #include "cli/shared/output.h"
 #include "cli/vision/vision.h"
 
-static int fit(const struct content *image, const struct image_limits *limits,
-               struct content *fitted, struct error *err)
+static int fit(const struct media_file *image, const struct image_limits *limits,
+               struct media_file *fitted, struct error *err)
 {
     CLEANUP(picture_release) struct picture picture = {0};
     TRY(image_fit(buf_span(&image->bytes), &image->media, limits, NULL, &picture, err));
@@ -40,7 +40,7 @@ static int add_operand(struct context *context, struct message *message, const c
 
 static int describe(struct context *context, struct attachment *attachment)
 {
-    const struct content *image = &attachment->original;
+    const struct media_file *image = &attachment->original;
     CLEANUP(description_release) struct description description = {0};
     int code = vision_describe(context->store, buf_span(&image->bytes), &image->media, NULL,
                                context_flag(context, "question"), &description, &context->err);
@@ -72,9 +72,9 @@ static int run(struct context *context)
     };
     for (char **operand = context->operands; *operand; operand++)
         TRY(add_operand(context, &message, *operand));
-    for (size_t i = 0; describing && i < message_count(&message); i++)
-        if (attachment_is_image(message_attachment(&message, i)))
-            TRY(describe(context, message_attachment(&message, i)));
+    for (size_t i = 0; describing && i < message.count; i++)
+        if (attachment_is_image(&message.attachments[i]))
+            TRY(describe(context, &message.attachments[i]));
     TRY(message_prepare(&message, err));
 
     CLEANUP(buf_release) struct buf json = {0};

@@ -4,6 +4,7 @@
 
 #include "cli/net/http.h"
 #include "common/base/jdoc.h"
+#include "common/base/jspan.h"
 #include "common/message/api.h"
 #include "common/store/facts.h"
 
@@ -62,11 +63,13 @@ static void format_body(struct buf *body, const char *model, const struct pictur
 {
     const struct api *api = api_find("openai", NULL);
     const char *mime = picture->media.mime;
-    json_t *image = shape_data_part(api_shape(api, mime), mime, picture->bytes);
-    json_t *parts = json_pack("[oo]", api_text_part(api, question), image);
-    json_auto_t *request =
-        json_pack("{s:o, s:[o]}", "model", jdoc_string(model), "messages", api_message(api, parts));
-    jdoc_dump(body, request, JSON_COMPACT);
+    CLEANUP(buf_release) struct buf image = {0};
+    api_add_data(&image, api_shape(api, mime), mime, picture->bytes);
+    buf_add_text(body, "{\"model\":");
+    jspan_quote(body, span_of(model));
+    buf_add_text(body, ",\"messages\":[");
+    api_add_message(body, api, span_of(question), &image);
+    buf_add_text(body, "]}");
 }
 
 static int post(const struct config *config, const struct picture *picture, const char *question,

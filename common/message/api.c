@@ -2,117 +2,55 @@
 
 #include <errno.h>
 
-#include "common/base/format.h"
-#include "common/base/jdoc.h"
+#include "common/base/jspan.h"
+#include "common/media/request_limits.h"
 
-#define TYPE_PDF "application/pdf"
+#define TYPED_TEXT "{'type':'text','text':'$value'}"
 
-/* ---- OpenAI, Chat Completions ---- */
-
-static json_t *openai_image(const char *mime, json_t *value)
-{
-    (void)mime;
-    return json_pack("{s:s, s:{s:o}}", "type", "image_url", "image_url", "url", value);
-}
-
-static json_t *openai_audio(const char *mime, json_t *value)
-{
-    return json_pack("{s:s, s:{s:s, s:o}}", "type", "input_audio", "input_audio", "format",
-                     strcmp(mime, "audio/wav") == 0 ? "wav" : "mp3", "data", value);
-}
-
-static json_t *openai_pdf(const char *mime, json_t *value)
-{
-    (void)mime;
-    return json_pack("{s:s, s:{s:s, s:o}}", "type", "file", "file", "filename", "document.pdf",
-                     "file_data", value);
-}
+/* OpenAI's Chat Completions. */
+#define OPENAI_IMAGE "{'type':'image_url','image_url':{'url':'$value'}}"
+#define OPENAI_AUDIO(format)                                                                       \
+    "{'type':'input_audio','input_audio':{'format':'" format "','data':'$value'}}"
+#define OPENAI_PDF "{'type':'file','file':{'filename':'document.pdf','file_data':'$value'}}"
 
 static const struct shape openai_shapes[] = {
-    {IMAGE_TYPES_USUAL, FORM_DATA_URI, openai_image, .with_url = openai_image},
-    {"audio/wav audio/mpeg", FORM_BASE64, openai_audio, .with_url = NULL},
-    {TYPE_PDF, FORM_DATA_URI, openai_pdf, .with_url = NULL},
+    {IMAGE_TYPES_USUAL, FORM_DATA_URI, OPENAI_IMAGE, OPENAI_IMAGE},
+    {"audio/wav", FORM_BASE64, OPENAI_AUDIO("wav"), NULL},
+    {"audio/mpeg", FORM_BASE64, OPENAI_AUDIO("mp3"), NULL},
+    {"application/pdf", FORM_DATA_URI, OPENAI_PDF, NULL},
     {0},
 };
 
-/* ---- Anthropic, Messages ---- */
-
-static const char *anthropic_type(const char *mime)
-{
-    return strcmp(mime, TYPE_PDF) == 0 ? "document" : "image";
-}
-
-static json_t *anthropic_data(const char *mime, json_t *value)
-{
-    return json_pack("{s:s, s:{s:s, s:s, s:o}}", "type", anthropic_type(mime), "source", "type",
-                     "base64", "media_type", mime, "data", value);
-}
-
-static json_t *anthropic_url(const char *mime, json_t *value)
-{
-    return json_pack("{s:s, s:{s:s, s:o}}", "type", anthropic_type(mime), "source", "type", "url",
-                     "url", value);
-}
+/* Anthropic's Messages. */
+#define ANTHROPIC_DATA(type)                                                                       \
+    "{'type':'" type "','source':{'type':'base64','media_type':'$mime','data':'$value'}}"
+#define ANTHROPIC_URL(type) "{'type':'" type "','source':{'type':'url','url':'$value'}}"
 
 static const struct shape anthropic_shapes[] = {
-    {IMAGE_TYPES_USUAL, FORM_BASE64, anthropic_data, .with_url = anthropic_url},
-    {TYPE_PDF, FORM_BASE64, anthropic_data, .with_url = anthropic_url},
+    {IMAGE_TYPES_USUAL, FORM_BASE64, ANTHROPIC_DATA("image"), ANTHROPIC_URL("image")},
+    {"application/pdf", FORM_BASE64, ANTHROPIC_DATA("document"), ANTHROPIC_URL("document")},
     {0},
 };
 
-/* ---- Gemini, generateContent ---- */
-
-static json_t *gemini_data(const char *mime, json_t *value)
-{
-    /* Its own names for these two. */
-    mime = strcmp(mime, "audio/mp4") == 0      ? "audio/m4a"
-           : strcmp(mime, "audio/x-aiff") == 0 ? "audio/aiff"
-                                               : mime;
-    return json_pack("{s:{s:s, s:o}}", "inlineData", "mimeType", mime, "data", value);
-}
-
-static json_t *gemini_url(const char *mime, json_t *value)
-{
-    return json_pack("{s:{s:s, s:o}}", "fileData", "mimeType", mime, "fileUri", value);
-}
-
-#define TYPES_HEIF "image/heic image/heif"
+/* Gemini's generateContent, which has its own names for two types. */
+#define GEMINI_DATA(mime) "{'inlineData':{'mimeType':'" mime "','data':'$value'}}"
+#define GEMINI_URL "{'fileData':{'mimeType':'$mime','fileUri':'$value'}}"
 
 static const struct shape gemini_shapes[] = {
-    {IMAGE_TYPES_EVERYWHERE, FORM_BASE64, gemini_data, .with_url = gemini_url},
-    {TYPES_HEIF, FORM_BASE64, gemini_data, .with_url = NULL},
-    {TYPE_PDF, FORM_BASE64, gemini_data, .with_url = gemini_url},
-    {"audio/wav audio/mpeg audio/ogg audio/flac audio/aac audio/mp4 audio/x-aiff audio/webm",
-     FORM_BASE64, gemini_data, .with_url = NULL},
-    {"video/mp4 video/webm video/quicktime video/3gpp", FORM_BASE64, gemini_data,
-     .with_url = gemini_url},
+    {IMAGE_TYPES_EVERYWHERE " application/pdf video/mp4 video/webm video/quicktime video/3gpp",
+     FORM_BASE64, GEMINI_DATA("$mime"), GEMINI_URL},
+    {"image/heic image/heif audio/wav audio/mpeg audio/ogg audio/flac audio/aac audio/webm",
+     FORM_BASE64, GEMINI_DATA("$mime"), NULL},
+    {"audio/mp4", FORM_BASE64, GEMINI_DATA("audio/m4a"), NULL},
+    {"audio/x-aiff", FORM_BASE64, GEMINI_DATA("audio/aiff"), NULL},
     {0},
 };
 
 static const struct api apis[] = {
-    {
-        .name = "openai",
-        .parts_key = "content",
-        .text_type = "text",
-        .takes_plain_string = true,
-        .takes_plain_http = true,
-        .provider = "openai",
-        .shapes = openai_shapes,
-    },
-    {
-        .name = "anthropic",
-        .parts_key = "content",
-        .text_type = "text",
-        .takes_plain_string = true,
-        .provider = "anthropic",
-        .shapes = anthropic_shapes,
-    },
-    {
-        .name = "gemini",
-        .parts_key = "parts",
-        .provider = "google",
-        .shapes = gemini_shapes,
-    },
+    {"openai", "openai", "content", TYPED_TEXT, openai_shapes, .takes_plain_string = true,
+     .takes_plain_http = true},
+    {"anthropic", "anthropic", "content", TYPED_TEXT, anthropic_shapes, .takes_plain_string = true},
+    {"gemini", "google", "parts", "{'text':'$value'}", gemini_shapes, .takes_plain_string = false},
 };
 
 const struct api *api_find(const char *name, struct error *err)
@@ -132,22 +70,46 @@ const struct shape *api_shape(const struct api *api, const char *mime)
     return NULL;
 }
 
-json_t *api_text_part(const struct api *api, const char *text)
+static void fill_in(struct buf *out, const char *pattern, const char *mime, struct span value)
 {
-    return json_pack("{s:s*, s:o}", "type", api->text_type, "text", jdoc_string(text));
+    for (const char *at = pattern; *at; at++) {
+        if (*at == '$') {
+            jspan_escape(out, span_starts(span_of(at), "$mime") ? span_of(mime) : value);
+            at = strchr(at, '\'');
+        }
+        buf_add_char(out, (char)(*at == '\'' ? '"' : *at));
+    }
 }
 
-json_t *shape_data_part(const struct shape *shape, const char *mime, struct span bytes)
+void api_add_part(struct buf *parts, const char *pattern, const char *mime, struct span value)
+{
+    buf_add_char(parts, ',');
+    fill_in(parts, pattern, mime, value);
+}
+
+void api_add_data(struct buf *parts, const struct shape *shape, const char *mime, struct span bytes)
 {
     CLEANUP(buf_release) struct buf data = {0};
     if (shape->form == FORM_DATA_URI)
         buf_printf(&data, "data:%s;base64,", mime);
     format_base64(&data, bytes);
-    return data.failed ? NULL
-                       : shape->with_data(mime, json_stringn_nocheck(buf_text(&data), data.len));
+    api_add_part(parts, shape->with_data, mime, buf_span(&data));
+    parts->failed |= data.failed;
 }
 
-json_t *api_message(const struct api *api, json_t *content)
+void api_add_message(struct buf *out, const struct api *api, struct span text,
+                     const struct buf *parts)
 {
-    return json_pack("{s:s, s:o}", "role", "user", api->parts_key, content);
+    out->failed |= parts->failed;
+    buf_printf(out, "{\"role\":\"user\",\"%s\":", api->parts_key);
+    if (!parts->len && api->takes_plain_string) {
+        fill_in(out, "'$value'}", NULL, text);
+        return;
+    }
+    buf_add_char(out, '[');
+    bool has_text = span_trim(text).len; /* Anthropic refuses a blank text part */
+    if (has_text)
+        fill_in(out, api->text_part, NULL, text);
+    buf_add(out, span_skip(buf_span(parts), has_text ? 0 : strlen(",")));
+    buf_add_text(out, "]}");
 }

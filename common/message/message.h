@@ -11,19 +11,21 @@
 #include "common/message/api.h"
 #include "common/store/store.h"
 
+struct image_limits;
+
 /* Bytes, and what they are. */
-struct content {
+struct media_file {
     struct buf bytes;
     struct media media;
 };
 
 struct attachment {
-    char *name;              /* for messages: a path or an id */
-    struct asset asset;      /* with an empty id for a file that is not stored */
-    struct content original; /* without bytes for a link that was not fetched */
-    struct content fitted;   /* without bytes unless the original would not do */
-    struct buf url;          /* of the original, if the API takes it */
-    struct buf description;  /* stands in for the image, unless empty */
+    char name[PATH_MAX];        /* for messages: a path or an id */
+    struct asset asset;         /* with an empty id for a file that is not stored */
+    struct media_file original; /* without bytes for a link that was not fetched */
+    struct media_file fitted;   /* without bytes unless the original would not do */
+    struct buf url;             /* of the original, if the API takes it */
+    struct buf description;     /* stands in for the image, unless empty */
 };
 
 /* Pointers must outlive the message. Only the first three fields are required. */
@@ -37,16 +39,14 @@ struct message {
     /* Its images will stay in a history among many, and `api` does not say for which provider. */
     bool is_lasting;
     /* Leaves `fitted` alone if the image will do. Without it, one that will not is an error. */
-    int (*fit)(const struct content *image, const struct image_limits *limits,
-               struct content *fitted, struct error *err);
+    int (*fit)(const struct media_file *image, const struct image_limits *limits,
+               struct media_file *fitted, struct error *err);
 
-    struct buf attachments;
+    struct attachment *attachments;
+    size_t count;
 };
 
 void message_release(struct message *message);
-
-size_t message_count(const struct message *message);
-struct attachment *message_attachment(const struct message *message, size_t index);
 
 /* These apply the settings' limits on images, with -E2BIG for their number and -EFBIG for size. */
 int message_add_asset(struct message *message, const struct asset *asset, struct error *err);
@@ -54,7 +54,8 @@ int message_add_asset(struct message *message, const struct asset *asset, struct
 int message_add_file(struct message *message, const char *path, struct buf *bytes,
                      struct error *err);
 
-void message_remove_last(struct message *message);
+/* Drop all but the first `count` attachments. */
+void message_truncate(struct message *message, size_t count);
 
 /* Bring everything within the API's limits, or say what cannot be. */
 int message_prepare(struct message *message, struct error *err);
@@ -68,7 +69,7 @@ static inline bool attachment_is_image(const struct attachment *attachment)
 }
 
 /* What the model gets. */
-static inline const struct content *attachment_content(const struct attachment *attachment)
+static inline const struct media_file *attachment_content(const struct attachment *attachment)
 {
     return attachment->fitted.bytes.len ? &attachment->fitted : &attachment->original;
 }
