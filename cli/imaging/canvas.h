@@ -31,7 +31,7 @@ struct region canvas_upright_bounds(const struct image_survey *survey);
 int canvas_decode(const struct source *source, struct region region, gdImagePtr *canvas,
                   struct error *err);
 
-/* Append the best file within `limits`, scaling down as needed, and describe it in `media`. A
- * photograph gains nothing from a lossless format. */
+/* Append the best file within `limits`, scaling down as needed. A photograph gains nothing from a
+ * lossless format. */
 int canvas_encode(gdImagePtr canvas, const struct image_limits *limits, bool is_photograph,
-                  struct buf *out, struct media *media, struct error *err);
+                  struct buf *out, struct error *err);

@@ -5,6 +5,7 @@
  * contrast (a new digit, a red dot turned green). The changed pixels of each square make a box, and
  * boxes that lie close become one. */
 #include <math.h>
+#include <sys/param.h>
 
 #include "cli/imaging/changes.h"
 
@@ -52,24 +53,14 @@ struct square {
     float highest[SIDE_COUNT][CHANNEL_COUNT];
 };
 
-static uint32_t smaller(uint32_t a, uint32_t b)
-{
-    return a < b ? a : b;
-}
-
-static uint32_t larger(uint32_t a, uint32_t b)
-{
-    return a > b ? a : b;
-}
-
 /* ---- Regions ---- */
 
 static struct region enclose(struct region a, struct region b)
 {
-    uint32_t x = smaller(a.x, b.x);
-    uint32_t y = smaller(a.y, b.y);
-    return (struct region){x, y, larger(a.x + a.width, b.x + b.width) - x,
-                           larger(a.y + a.height, b.y + b.height) - y};
+    uint32_t x = MIN(a.x, b.x);
+    uint32_t y = MIN(a.y, b.y);
+    return (struct region){x, y, MAX(a.x + a.width, b.x + b.width) - x,
+                           MAX(a.y + a.height, b.y + b.height) - y};
 }
 
 /* The empty space between two boxes, across or down, whichever is greater. */
@@ -78,7 +69,7 @@ static int64_t gap(struct region a, struct region b)
     struct region both = enclose(a, b);
     int64_t across = (int64_t)both.width - a.width - b.width;
     int64_t down = (int64_t)both.height - a.height - b.height;
-    return across > down ? across : down;
+    return MAX(across, down);
 }
 
 static struct region take_region(struct changes *changes, size_t index)
@@ -250,11 +241,11 @@ struct changes changes_find(const gdImagePtr canvases[SIDE_COUNT], bool is_lossy
     struct region a = {0, 0, (uint32_t)canvases[BEFORE]->sx, (uint32_t)canvases[BEFORE]->sy};
     struct region b = {0, 0, (uint32_t)canvases[AFTER]->sx, (uint32_t)canvases[AFTER]->sy};
     struct changes changes = {.bounds = {a, b}};
-    uint32_t width = smaller(a.width, b.width);
-    uint32_t height = smaller(a.height, b.height);
+    uint32_t width = MIN(a.width, b.width);
+    uint32_t height = MIN(a.height, b.height);
     for (uint32_t y = 0; y < height; y += SQUARE)
         for (uint32_t x = 0; x < width; x += SQUARE) {
-            struct region area = {x, y, smaller(SQUARE, width - x), smaller(SQUARE, height - y)};
+            struct region area = {x, y, MIN(SQUARE, width - x), MIN(SQUARE, height - y)};
             if (!is_identical(canvases, area))
                 compare_square(canvases, area, is_lossy ? &LOSSY : &LOSSLESS, &changes);
         }

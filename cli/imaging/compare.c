@@ -14,12 +14,6 @@ struct job {
     const struct image_limits *limits;
 };
 
-/* What the child process returns, before the picture's bytes. */
-struct outcome {
-    struct changes changes;
-    struct media media;
-};
-
 void comparison_release(struct comparison *comparison)
 {
     picture_release(&comparison->picture);
@@ -35,12 +29,7 @@ static int decode(const struct compared_image *image, gdImagePtr *canvas, struct
     return code < 0 ? error_wrap(err, code, "cannot compare %s", image->name) : 0;
 }
 
-static bool is_lossy(const struct compared_image *images)
-{
-    return types_include(LOSSY_TYPES, images[BEFORE].media.mime) ||
-           types_include(LOSSY_TYPES, images[AFTER].media.mime);
-}
-
+/* Appends the `struct changes`, and then the picture if one is wanted. */
 static int compare(const void *context, struct buf *out, struct error *err)
 {
     const struct job *job = context;
@@ -49,18 +38,14 @@ static int compare(const void *context, struct buf *out, struct error *err)
     TRY(decode(&job->images[BEFORE], &before, err));
     TRY(decode(&job->images[AFTER], &after, err));
     const gdImagePtr canvases[SIDE_COUNT] = {before, after};
-    struct outcome outcome = {.changes = changes_find(canvases, is_lossy(job->images))};
-
-    CLEANUP(buf_release) struct buf file = {0};
-    if (job->limits) {
-        CLEANUP(canvas_freep) gdImagePtr sheet = changes_draw(canvases, &outcome.changes);
-        if (!sheet)
-            return error_memory(err);
-        TRY(canvas_encode(sheet, job->limits, false, &file, &outcome.media, err));
-    }
-    BUF_PUSH(out, outcome);
-    buf_add(out, buf_span(&file));
-    return buf_check(out, err);
+    bool is_lossy = types_include(LOSSY_TYPES, job->images[BEFORE].media.mime) ||
+                    types_include(LOSSY_TYPES, job->images[AFTER].media.mime);
+    struct changes changes = changes_find(canvases, is_lossy);
+    BUF_PUSH(out, changes);
+    if (!job->limits)
+        return buf_check(out, err);
+    CLEANUP(canvas_freep) gdImagePtr sheet = changes_draw(canvases, &changes);
+    return sheet ? canvas_encode(sheet, job->limits, false, out, err) : error_memory(err);
 }
 
 int comparison_run(struct comparison *comparison, const struct image_limits *limits,
@@ -68,11 +53,9 @@ int comparison_run(struct comparison *comparison, const struct image_limits *lim
 {
     struct picture *picture = &comparison->picture;
     TRY(isolate(compare, &(struct job){comparison->images, limits}, &picture->storage, err));
-    struct outcome outcome;
-    memcpy(&outcome, picture->storage.ptr, sizeof outcome);
-    comparison->changes = outcome.changes;
-    picture->media = outcome.media;
-    picture->bytes = span_skip(buf_span(&picture->storage), sizeof outcome);
+    memcpy(&comparison->changes, picture->storage.ptr, sizeof(struct changes));
+    if (limits)
+        picture_set_bytes(picture, span_skip(buf_span(&picture->storage), sizeof(struct changes)));
     return 0;
 }
 

@@ -1,5 +1,6 @@
 #include <errno.h>
 #include <math.h>
+#include <sys/param.h>
 
 #include "cli/imaging/canvas.h"
 
@@ -17,22 +18,14 @@ enum encoding_use {
  */
 static const struct encoding {
     const char *mime;
-    const char *extension;
     void *(*encode)(gdImagePtr canvas, int *size, int quality);
     int quality;
     enum encoding_use use;
 } encodings[] = {
-    {"image/png", "png", gdImagePngPtrEx, 6, UNLESS_PHOTOGRAPH},
-    {"image/webp", "webp", gdImageWebpPtrEx, 85, IF_TRANSPARENT},
-    {"image/jpeg", "jpg", gdImageJpegPtr, 90, FLATTENED},
-    {"image/jpeg", "jpg", gdImageJpegPtr, 75, FLATTENED},
-};
-
-struct job {
-    const struct image_limits *limits;
-    bool is_photograph;
-    struct buf *out;
-    struct media *media;
+    {"image/png", gdImagePngPtrEx, 6, UNLESS_PHOTOGRAPH},
+    {"image/webp", gdImageWebpPtrEx, 85, IF_TRANSPARENT},
+    {"image/jpeg", gdImageJpegPtr, 90, FLATTENED},
+    {"image/jpeg", gdImageJpegPtr, 75, FLATTENED},
 };
 
 static bool has_transparency(gdImagePtr canvas)
@@ -53,7 +46,7 @@ static void flatten(gdImagePtr canvas)
 
 static uint32_t longest_side(gdImagePtr canvas)
 {
-    return (uint32_t)(canvas->sx > canvas->sy ? canvas->sx : canvas->sy);
+    return (uint32_t)MAX(canvas->sx, canvas->sy);
 }
 
 /* A copy whose longest side is `side`. */
@@ -69,49 +62,37 @@ static gdImagePtr scale(gdImagePtr canvas, uint32_t side)
     return copy;
 }
 
-/* The file's size, or UINT64_MAX if it cannot be made. It is kept when within the limit. */
-static uint64_t try_encoding(const struct job *job, gdImagePtr canvas,
-                             const struct encoding *encoding)
-{
-    int size = 0;
-    void *file = encoding->encode(canvas, &size, encoding->quality);
-    bool made = file && size > 0;
-    if (made && (uint64_t)size <= job->limits->max_bytes) {
-        buf_add(job->out, (struct span){file, (size_t)size});
-        *job->media = (struct media){
-            .width = (uint32_t)canvas->sx, .height = (uint32_t)canvas->sy, .recognised = true};
-        COPY_TEXT(job->media->mime, encoding->mime);
-        COPY_TEXT(job->media->extension, encoding->extension);
-    }
-    gdFree(file);
-    return made ? (uint64_t)size : UINT64_MAX;
-}
-
-/* Stops at the first that is within the limit. Returns the smallest size reached. */
-static uint64_t try_encodings(const struct job *job, gdImagePtr canvas)
+/* Append the first encoding that is within the limit, if one is. Returns the smallest size reached,
+ * or UINT64_MAX if no file could be made. */
+static uint64_t try_encodings(gdImagePtr canvas, const struct image_limits *limits,
+                              bool is_photograph, struct buf *out)
 {
     bool transparent = has_transparency(canvas);
-    bool lossy_only = job->is_photograph && types_include(job->limits->types, "image/jpeg");
+    bool lossy_only = is_photograph && types_include(limits->types, "image/jpeg");
     gdImageSaveAlpha(canvas, transparent);
     uint64_t smallest = UINT64_MAX;
-    for (size_t i = 0; i < COUNT_OF(encodings) && smallest > job->limits->max_bytes; i++) {
+    for (size_t i = 0; i < COUNT_OF(encodings) && smallest > limits->max_bytes; i++) {
         const struct encoding *encoding = &encodings[i];
-        if (!types_include(job->limits->types, encoding->mime) ||
+        if (!types_include(limits->types, encoding->mime) ||
             (encoding->use == UNLESS_PHOTOGRAPH && lossy_only) ||
             (encoding->use == IF_TRANSPARENT && !transparent))
             continue;
         if (encoding->use == FLATTENED && transparent)
             flatten(canvas);
-        uint64_t size = try_encoding(job, canvas, encoding);
-        smallest = size < smallest ? size : smallest;
+        int size = 0;
+        void *file = encoding->encode(canvas, &size, encoding->quality);
+        if (file && size > 0)
+            smallest = MIN(smallest, (uint64_t)size);
+        if (smallest <= limits->max_bytes)
+            buf_add(out, (struct span){file, (size_t)size});
+        gdFree(file);
     }
     return smallest;
 }
 
 int canvas_encode(gdImagePtr canvas, const struct image_limits *limits, bool is_photograph,
-                  struct buf *out, struct media *media, struct error *err)
+                  struct buf *out, struct error *err)
 {
-    const struct job job = {limits, is_photograph, out, media};
     uint32_t side = longest_side(canvas);
     if (limits->max_side && side > limits->max_side)
         side = limits->max_side;
@@ -119,7 +100,7 @@ int canvas_encode(gdImagePtr canvas, const struct image_limits *limits, bool is_
         CLEANUP(canvas_freep) gdImagePtr scaled = scale(canvas, side);
         if (!scaled)
             return error_memory(err);
-        uint64_t size = try_encodings(&job, scaled);
+        uint64_t size = try_encodings(scaled, limits, is_photograph, out);
         if (size != UINT64_MAX && size <= limits->max_bytes)
             return buf_check(out, err);
         /* Bytes go roughly with area. Aim a little low, to need few rounds. */

@@ -1,6 +1,7 @@
 #include "cli/imaging/imaging.h"
 
 #include <errno.h>
+#include <sys/param.h>
 
 #include "cli/imaging/canvas.h"
 #include "cli/imaging/isolate.h"
@@ -17,22 +18,20 @@ void picture_release(struct picture *picture)
     *picture = (struct picture){0};
 }
 
-/* Appends the new file, and then its `struct media`. */
+void picture_set_bytes(struct picture *picture, struct span bytes)
+{
+    CLEANUP(identifier_release) struct identifier identifier = {0};
+    picture->bytes = bytes;
+    media_identify(&identifier, bytes, NO_SPAN, &picture->media);
+}
+
 static int convert(const void *context, struct buf *out, struct error *err)
 {
     const struct conversion *conversion = context;
     CLEANUP(canvas_freep) gdImagePtr canvas = NULL;
     TRY(canvas_decode(&conversion->source, conversion->region, &canvas, err));
-    struct media media = {0};
     bool is_photograph = strcmp(conversion->source.mime, "image/jpeg") == 0;
-    TRY(canvas_encode(canvas, conversion->limits, is_photograph, out, &media, err));
-    BUF_PUSH(out, media);
-    return buf_check(out, err);
-}
-
-static uint32_t smaller(uint32_t a, uint32_t b)
-{
-    return a < b ? a : b;
+    return canvas_encode(canvas, conversion->limits, is_photograph, out, err);
 }
 
 /* Fill in what part of the original the picture shows. */
@@ -49,9 +48,8 @@ static int frame_picture(const struct image_survey *survey, const struct region 
                          "the region is empty or lies outside the image, which is %ux%u; choose "
                          "one within that",
                          width, height);
-    picture->region =
-        (struct region){wanted->x, wanted->y, smaller(wanted->width, width - wanted->x),
-                        smaller(wanted->height, height - wanted->y)};
+    picture->region = (struct region){wanted->x, wanted->y, MIN(wanted->width, width - wanted->x),
+                                      MIN(wanted->height, height - wanted->y)};
     return 0;
 }
 
@@ -81,8 +79,7 @@ int image_fit(struct span bytes, const struct media *media, const struct image_l
     TRY(canvas_check_source(&source, err));
     const struct conversion conversion = {source, picture->region, limits};
     TRY(isolate(convert, &conversion, &picture->storage, err));
-    picture->bytes = (struct span){picture->storage.ptr, picture->storage.len - sizeof(*media)};
-    memcpy(&picture->media, span_end(picture->bytes), sizeof(*media));
+    picture_set_bytes(picture, buf_span(&picture->storage));
     picture->changed = true;
     picture->first_frame = source.survey.animated;
     return 0;
@@ -98,9 +95,9 @@ int image_thumbnail(struct span bytes, const struct media *media, uint32_t side,
     /* Scaled whole, a full-page screenshot or a panorama would be a thin smear. */
     struct region start = whole;
     if (whole.height > side && whole.height > whole.width)
-        start.height = whole.width > side ? whole.width : side;
+        start.height = MAX(whole.width, side);
     else if (whole.height >= side / 2)
-        start.width = smaller(whole.width, 2 * whole.height);
+        start.width = MIN(whole.width, 2 * whole.height);
     bool crops = start.width != whole.width || start.height != whole.height;
     return image_fit(bytes, media, &limits, crops ? &start : NULL, picture, err);
 }

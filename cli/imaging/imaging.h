@@ -38,6 +38,9 @@ struct picture {
 
 void picture_release(struct picture *picture);
 
+/* Set `bytes`, and `media` from them. */
+void picture_set_bytes(struct picture *picture, struct span bytes);
+
 /* Bring `bytes`, which `media` describes, within `limits`, after cropping to `region` unless that
  * is NULL. An image that is upright and fits is not decoded, and none is ever enlarged. */
 int image_fit(struct span bytes, const struct media *media, const struct image_limits *limits,

@@ -10,6 +10,3 @@ void man_write_command(struct buf *out, const struct command *command);
 void completion_write_bash(struct buf *out);
 void completion_write_zsh(struct buf *out);
 void completion_write_fish(struct buf *out);
-
-/* A command's own flags and then the common ones, counting from 0. NULL past the last. */
-const struct flag *manual_flag(const struct command *command, size_t index);

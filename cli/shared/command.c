@@ -1,6 +1,8 @@
 #include "cli/shared/command.h"
 
-#include "common/base/buf.h"
+#include <string.h>
+
+#include "common/base/cleanup.h"
 
 #define COMMAND(name) extern const struct command command_##name;
 #include "commands.inc"
@@ -12,10 +14,9 @@ const struct command *const commands[] = {
     NULL,
 };
 
-const struct flag common_flags[] = {
+static const struct flag common_flags[] = {
     {"scope", "SCOPE", "use this scope in place of the conversation's", 0},
     {"help", NULL, "show this help", 'h'},
-    {0},
 };
 
 const char *const command_group_titles[GROUP_COUNT] = {
@@ -30,23 +31,27 @@ const char *const command_group_titles[GROUP_COUNT] = {
 static const char *const everyday[] = {"install", "doctor", "ls", "gallery", "save", "scrub"};
 
 enum {
-    FLAG_COLUMN = 24
+    HELP_COLUMN = 27
 };
 
-static void print_flags(const struct flag *flags, FILE *out)
+const struct flag *command_flag(const struct command *command, size_t index)
 {
-    for (const struct flag *flag = flags; flag && flag->name; flag++) {
-        CLEANUP(buf_release) struct buf usage = {0};
-        if (flag->letter)
-            buf_printf(&usage, "-%c, ", flag->letter);
-        buf_printf(&usage, "--%s", flag->name);
-        if (flag->value)
-            buf_printf(&usage, " %s", flag->value);
-        if (usage.len > FLAG_COLUMN)
-            fprintf(out, "  %s\n  %*s %s\n", buf_text(&usage), FLAG_COLUMN, "", flag->help);
-        else
-            fprintf(out, "  %-*s %s\n", FLAG_COLUMN, buf_text(&usage), flag->help);
-    }
+    for (const struct flag *flag = command->flags; flag && flag->name; flag++)
+        if (index-- == 0)
+            return flag;
+    return index < COUNT_OF(common_flags) ? &common_flags[index] : NULL;
+}
+
+static void print_flag(const struct flag *flag, FILE *out)
+{
+    int width = flag->letter ? fprintf(out, "  -%c, ", flag->letter) : fprintf(out, "  ");
+    width += fprintf(out, "--%s", flag->name);
+    if (flag->value)
+        width += fprintf(out, " %s", flag->value);
+    if (width >= HELP_COLUMN)
+        fprintf(out, "\n%*s%s\n", HELP_COLUMN, "", flag->help);
+    else
+        fprintf(out, "%*s%s\n", HELP_COLUMN - width, "", flag->help);
 }
 
 void command_print_help(const struct command *command, FILE *out)
@@ -58,8 +63,8 @@ void command_print_help(const struct command *command, FILE *out)
     if (command->details)
         fprintf(out, "\n\n%s", command->details);
     fputs("\n\nOptions:\n", out);
-    print_flags(command->flags, out);
-    print_flags(common_flags, out);
+    for (size_t i = 0; command_flag(command, i); i++)
+        print_flag(command_flag(command, i), out);
 }
 
 const struct command *command_named(const char *name)

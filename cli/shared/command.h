@@ -39,9 +39,6 @@ struct command {
 /* In alphabetical order, ending with NULL. */
 extern const struct command *const commands[];
 
-/* Those that every command takes. Ends with a NULL name. */
-extern const struct flag common_flags[];
-
 extern const char *const command_group_titles[GROUP_COUNT];
 
 #define FLAG_JSON                                                                                  \
@@ -51,6 +48,9 @@ extern const char *const command_group_titles[GROUP_COUNT];
 
 /* NULL when there is none. */
 const struct command *command_named(const char *name);
+
+/* The command's own flags and then those of every command, counting from 0. NULL past the last. */
+const struct flag *command_flag(const struct command *command, size_t index);
 
 void command_print_help(const struct command *command, FILE *out);
 void commands_print_help(FILE *out);

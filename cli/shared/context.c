@@ -5,9 +5,10 @@
 #include "cli/shared/output.h"
 #include "common/base/jspan.h"
 
-static const struct flag *find_in(const struct flag *flags, struct span word)
+static const struct flag *find_flag(const struct command *command, struct span word)
 {
-    for (const struct flag *flag = flags; flag && flag->name; flag++)
+    const struct flag *flag;
+    for (size_t i = 0; (flag = command_flag(command, i)); i++)
         if (span_starts(word, "--") ? span_is(span_skip(word, 2), flag->name)
                                     : word.len == 2 && word.ptr[1] == flag->letter)
             return flag;
@@ -30,8 +31,8 @@ static int parse_flag(struct context *context, char **words)
 {
     const char *equals = strchr(words[0], '=');
     struct span word = equals ? span_between(words[0], equals) : span_of(words[0]);
-    const struct flag *flag = find_in(context->command->flags, word);
-    if (!flag && !(flag = find_in(common_flags, word)))
+    const struct flag *flag = find_flag(context->command, word);
+    if (!flag)
         return context_usage_error(context, "unknown option %.*s", SPAN_ARGS(word));
     if (equals && !flag->value)
         return context_usage_error(context, "--%s takes no value", flag->name);

@@ -43,14 +43,6 @@ static bool is_stream(const char *path)
     return stat(path, &status) == 0 && (S_ISFIFO(status.st_mode) || S_ISCHR(status.st_mode));
 }
 
-static int write_to_device(const char *path, struct span bytes, struct error *err)
-{
-    CLEANUP(closep) int fd = open(path, O_WRONLY | O_CLOEXEC);
-    if (fd < 0)
-        return error_errno(err, "cannot write %s", path);
-    return file_write_fd(fd, path, bytes, err);
-}
-
 int files_check_writable(const char *path, bool force, struct error *err)
 {
     struct stat status;
@@ -70,8 +62,11 @@ int files_write(const char *path, struct span bytes, bool force, struct error *e
         return 0;
     }
     TRY(files_check_writable(path, force, err));
-    if (is_stream(path))
-        return write_to_device(path, bytes, err);
+    if (is_stream(path)) {
+        CLEANUP(closep) int fd = open(path, O_WRONLY | O_CLOEXEC);
+        return fd < 0 ? error_errno(err, "cannot write %s", path)
+                      : file_write_fd(fd, path, bytes, err);
+    }
     struct path real;
     if (force && realpath(path, real.text))
         path = real.text;

@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
-#include <stdio.h>
 #include <sys/wait.h>
 
 #include "common/base/clock.h"
@@ -18,15 +17,16 @@ enum {
     POLL_MS = 2
 };
 
-static void fclosep(FILE **file)
-{
-    if (*file)
-        fclose(*file);
-}
+struct job {
+    const char *const *words;
+    bool may_stay;       /* it is left running after a short wait */
+    int *open_input;     /* our end of its stdin, if that is a pipe */
+    const char *awaited; /* the output at which that is closed */
+};
 
-static int start(const char *const *words, int in, int out, bool may_stay, pid_t *pid,
-                 struct error *err)
+static int start(const struct job *job, int in, int out, pid_t *pid, struct error *err)
 {
+    const char *const *words = job->words;
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, in, STDIN_FILENO);
@@ -35,7 +35,7 @@ static int start(const char *const *words, int in, int out, bool may_stay, pid_t
     /* In a process group of its own, it is not ended along with ours. */
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
-    posix_spawnattr_setflags(&attributes, may_stay ? POSIX_SPAWN_SETPGROUP : 0);
+    posix_spawnattr_setflags(&attributes, job->may_stay ? POSIX_SPAWN_SETPGROUP : 0);
     int code = posix_spawnp(pid, words[0], &actions, &attributes, (char *const *)words,
                             system_environment());
     posix_spawnattr_destroy(&attributes);
@@ -43,84 +43,65 @@ static int start(const char *const *words, int in, int out, bool may_stay, pid_t
     return code ? error_set(err, -code, "cannot run %s: %s", words[0], strerror(code)) : 0;
 }
 
-/* How long a program is kept going. */
-struct terms {
-    bool may_stay;       /* it is left running after a short wait */
-    int *open_input;     /* our end of its stdin, if that is a pipe; may be NULL */
-    const char *awaited; /* the output at which that is closed */
-};
-
-static void close_input_once_answered(struct terms terms, int out)
+static bool has_answered(int out, const char *awaited)
 {
     char start[64 * KB];
-    if (!terms.open_input || *terms.open_input < 0)
-        return;
     ssize_t length = pread(out, start, sizeof start, 0);
-    if (length == sizeof start ||
-        (length > 0 && span_has((struct span){start, (size_t)length}, terms.awaited))) {
-        close(*terms.open_input);
-        *terms.open_input = -1;
-    }
+    return length == sizeof start ||
+           (length > 0 && span_has((struct span){start, (size_t)length}, awaited));
 }
 
-/* Returns 1 when it has ended, or 0 if it is still running when its time is up. */
-static int await(pid_t pid, const char *name, struct terms terms, int out, int *status,
-                 struct error *err)
+static int run(const struct job *job, int in, struct buf *output, struct error *err)
 {
-    int64_t deadline =
-        clock_steady() + (terms.may_stay ? VIEWER_WAIT_MS : TIME_LIMIT_SECONDS * SECOND_MS);
-    for (pid_t done; (done = waitpid(pid, status, WNOHANG)) != pid; clock_sleep(POLL_MS)) {
-        if (done < 0)
-            return error_errno(err, "cannot wait for %s", name);
-        if (clock_steady() > deadline)
-            return 0;
-        close_input_once_answered(terms, out);
-    }
-    return 1;
-}
-
-static int run(const char *const *words, int in, struct terms terms, struct buf *output,
-               struct error *err)
-{
-    /* A file, unlike a pipe, never fills. */
-    CLEANUP(fclosep) FILE *out = tmpfile();
-    if (!out)
+    const char *name = job->words[0];
+    CLEANUP(closep) int out = system_scratch_file(); /* a file, unlike a pipe, never fills */
+    if (out < 0)
         return error_errno(err, "cannot make a temporary file");
     pid_t pid;
+    TRY(start(job, in, out, &pid, err));
+    int64_t deadline =
+        clock_steady() + (job->may_stay ? VIEWER_WAIT_MS : TIME_LIMIT_SECONDS * SECOND_MS);
     int status;
-    TRY(start(words, in, fileno(out), terms.may_stay, &pid, err));
-    int has_ended = await(pid, words[0], terms, fileno(out), &status, err);
-    if (has_ended < 0 || (!has_ended && terms.may_stay))
-        return has_ended;
-    if (!has_ended) {
-        kill(pid, SIGKILL);
-        waitpid(pid, &status, 0);
-        return error_set(err, -ETIMEDOUT, "%s took over %d s", words[0], TIME_LIMIT_SECONDS);
+    pid_t ended;
+    while (!(ended = waitpid(pid, &status, WNOHANG)) && clock_steady() <= deadline) {
+        if (job->awaited && *job->open_input >= 0 && has_answered(out, job->awaited)) {
+            close(*job->open_input);
+            *job->open_input = -1;
+        }
+        clock_sleep(POLL_MS);
     }
-    lseek(fileno(out), 0, SEEK_SET);
-    TRY(file_read_fd(fileno(out), "its output", 16 * MB, output, err));
+    if (ended < 0)
+        return error_errno(err, "cannot wait for %s", name);
+    if (!ended && job->may_stay)
+        return 0;
+    if (!ended) {
+        kill(pid, SIGKILL);
+        waitpid(pid, NULL, 0);
+        return error_set(err, -ETIMEDOUT, "%s took over %d s", name, TIME_LIMIT_SECONDS);
+    }
+    lseek(out, 0, SEEK_SET);
+    TRY(file_read_fd(out, "its output", 16 * MB, output, err));
     if (status == 0)
         return 0;
-    struct span said = span_trim(buf_span(output));
-    said = span_head(said, strcspn(said.ptr, "\n"));
-    return error_set(err, -EIO, "%s failed%s%.*s", words[0], said.len ? ": " : "", SPAN_ARGS(said));
+    struct span said = span_before_any(span_trim(buf_span(output)), "\n");
+    return error_set(err, -EIO, "%s failed%s%.*s", name, said.len ? ": " : "", SPAN_ARGS(said));
 }
 
-static int run_on_text(const char *const *words, struct span input, struct terms terms,
-                       struct buf *output, struct error *err)
+static int run_on_text(const struct job *job, struct span input, struct buf *output,
+                       struct error *err)
 {
-    CLEANUP(fclosep) FILE *in = tmpfile();
-    if (!in)
+    CLEANUP(closep) int in = system_scratch_file();
+    if (in < 0)
         return error_errno(err, "cannot make a temporary file");
-    TRY(file_write_fd(fileno(in), "a temporary file", input, err));
-    lseek(fileno(in), 0, SEEK_SET);
-    return run(words, fileno(in), terms, output, err);
+    TRY(file_write_fd(in, "a temporary file", input, err));
+    lseek(in, 0, SEEK_SET);
+    return run(job, in, output, err);
 }
 
 int subprocess_run(const char *const *words, struct span input, struct buf *output,
                    struct error *err)
 {
-    return run_on_text(words, input, (struct terms){0}, output, err);
+    return run_on_text(&(struct job){.words = words}, input, output, err);
 }
 
 int subprocess_ask(const char *const *words, struct span input, const char *awaited,
@@ -133,8 +114,7 @@ int subprocess_ask(const char *const *words, struct span input, const char *awai
     CLEANUP(closep) int open_input = ends[1];
     fcntl(open_input, F_SETFD, FD_CLOEXEC);
     TRY(file_write_fd(open_input, "a pipe", input, err));
-    return run(words, in, (struct terms){.open_input = &open_input, .awaited = awaited}, output,
-               err);
+    return run(&(struct job){words, false, &open_input, awaited}, in, output, err);
 }
 
 int subprocess_open(const char *path, struct error *err)
@@ -145,5 +125,5 @@ int subprocess_open(const char *path, struct error *err)
         return error_errno(err, "cannot open %s", path);
     CLEANUP(buf_release) struct buf output = {0};
     const char *const words[] = {SYSTEM_OPENER, absolute.text, NULL};
-    return run_on_text(words, NO_SPAN, (struct terms){.may_stay = true}, &output, err);
+    return run_on_text(&(struct job){words, .may_stay = true}, NO_SPAN, &output, err);
 }

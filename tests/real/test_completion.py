@@ -69,6 +69,7 @@ def test_completes_choices_ids_and_files(box, share, complete):
     asset = box.text("add", box.file("shot.png", samples.png()))
     assert complete(box, "install c") == ["claude-code", "codex", "copilot", "cursor"]
     assert complete(box, "message --format ") == ["anthropic", "gemini", "openai"]
+    assert [word.split("=")[-1] for word in complete(box, "message --format=g")] == ["gemini"]
     assert complete(box, "inspect ") == [asset]
     assert complete(box, "add s") == ["shot.png"]
 
