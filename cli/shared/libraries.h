@@ -2,7 +2,7 @@
  * than most commands do. So call one of these before the first use of either, from any thread.
  *
  * The program is linked with libraries_lazy.c, which loads them then, or with libraries_linked.c
- * and the libraries themselves; mk/libraries.mk chooses. */
+ * and the libraries themselves; mk/programs.mk chooses. */
 #pragma once
 
 #include "common/base/error.h"
