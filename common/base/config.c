@@ -17,24 +17,16 @@ static void *field_of(struct config *config, const struct setting *setting)
     return (char *)config + setting->offset;
 }
 
-static int set_text(char **field, const char *text, struct error *err)
+/* An empty text leaves the setting as it was. */
+static int set_text(char **field, struct span text, struct error *err)
 {
-    char *copy = strdup(text);
+    if (!text.len)
+        return 0;
+    char *copy = strndup(text.ptr, text.len);
     if (!copy)
         return error_memory(err);
     free(*field);
     *field = copy;
-    return 0;
-}
-
-/* A value from a file with CRLF line ends, or pasted with a space, is still meant. */
-static int set_trimmed(char **field, const char *text, struct error *err)
-{
-    struct span trimmed = span_trim(span_of(text));
-    if (!trimmed.len)
-        return 0;
-    TRY(set_text(field, trimmed.ptr, err));
-    (*field)[trimmed.len] = '\0';
     return 0;
 }
 
@@ -53,7 +45,7 @@ static int set_path(char **field, const char *text, struct error *err)
         return error_errno(err, "cannot find the current folder");
     }
     TRY(path_format(&path, err, "%s%s%s", base.text, *base.text ? "/" : "", text));
-    return set_text(field, path.text, err);
+    return set_text(field, span_of(path.text), err);
 }
 
 int config_parse_switch(const char *text, bool *value, struct error *err)
@@ -81,7 +73,7 @@ static int set_provider(char **field, const char *text, struct error *err)
     struct span names = SPAN(PROVIDER_NAMES);
     for (struct span name; span_next(&names, ',', &name);)
         if (span_equals(span_trim(name), span_trim(span_of(text))))
-            return set_trimmed(field, text, err);
+            return set_text(field, span_trim(name), err);
     return error_set(err, -EINVAL, "\"%s\" is not one of " PROVIDER_NAMES, text);
 }
 
@@ -109,7 +101,7 @@ static int set(struct config *config, const struct setting *setting, const char 
         return config_parse_switch(text, field, err);
     case SETTING_OPTIONAL_SWITCH:
         TRY(config_parse_switch(text, &on, err));
-        return set_text(field, on ? "true" : "false", err);
+        return set_text(field, span_of(on ? "true" : "false"), err);
     case SETTING_SHARING:
         return parse_sharing(text, field, err);
     case SETTING_PROVIDER:
@@ -123,9 +115,9 @@ static int set(struct config *config, const struct setting *setting, const char 
     case SETTING_DAYS:
         return set_amount(field, text, DAY_MS, err);
     case SETTING_EXACT_TEXT:
-        return set_text(field, text, err);
-    default:
-        return set_trimmed(field, text, err);
+        return set_text(field, span_of(text), err);
+    default: /* A value from a file with CRLF line ends, or pasted with a space, is still meant. */
+        return set_text(field, span_trim(span_of(text)), err);
     }
 }
 
@@ -168,14 +160,6 @@ static int set_from_json(struct config *config, const char *name, const json_t *
     return config_set(config, name, buf_text(&text), err);
 }
 
-int config_file_path(struct path *path, struct error *err)
-{
-    const char *home = getenv("HOME");
-    if (!home || !*home)
-        return error_set(err, -ENOENT, "HOME is not set");
-    return path_format(path, err, "%s/.config/agent-media/config.json", home);
-}
-
 static bool holds_secret(struct config *config)
 {
     for (const struct setting *setting = settings; setting->name; setting++)
@@ -196,7 +180,10 @@ static int load_file(struct config *config, struct error *err)
 {
     struct path path;
     CLEANUP(buf_release) struct buf text = {0};
-    if (config_file_path(&path, NULL) < 0 || access(path.text, F_OK) < 0)
+    const char *home = getenv("HOME");
+    if (!home || !*home ||
+        path_format(&path, NULL, "%s/.config/agent-media/config.json", home) < 0 ||
+        access(path.text, F_OK) < 0)
         return 0;
     TRY(file_read_regular(path.text, 0, FILE_SIZE_MAX, &text, err));
     if (!span_trim(span_skip_bom(buf_span(&text))).len)

@@ -119,7 +119,5 @@ int config_set(struct config *config, const char *name, const char *value, struc
 /* Reads "true", "1", "yes" or "on", or one of their opposites, in any case. */
 int config_parse_switch(const char *text, bool *value, struct error *err);
 
-int config_file_path(struct path *path, struct error *err);
-
 /* Keep our secrets from the programs that this process starts. */
 void config_unset_secret_variables(void);

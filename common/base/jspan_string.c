@@ -9,16 +9,7 @@ static const char ESCAPE_LETTERS[] = "bfnrt\"\\";
 /* The code unit of a leading \uXXXX, or -1. */
 static int32_t read_unit(struct span text)
 {
-    if (text.len < 6 || !span_starts(text, "\\u"))
-        return -1;
-    int32_t unit = 0;
-    for (size_t i = 2; i < 6; i++) {
-        int digit = ascii_hex(text.ptr[i]);
-        if (digit < 0)
-            return -1;
-        unit = unit * 16 + digit;
-    }
-    return unit;
+    return span_accept(&text, "\\u") ? span_number(text, 4, 16) : -1;
 }
 
 /* Returns the length of the escape that starts `text`. */
@@ -46,7 +37,7 @@ void jspan_unescape(struct buf *out, struct span string)
     buf_reserve(out, rest.len);
     for (const char *escape; rest.len && (escape = memchr(rest.ptr, '\\', rest.len));) {
         buf_add(out, span_between(rest.ptr, escape));
-        rest = span_between(escape, span_end(rest));
+        rest = span_from(rest, escape);
         rest = span_skip(rest, unescape_one(out, rest));
     }
     buf_add(out, rest);

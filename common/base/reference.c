@@ -21,15 +21,11 @@ const char *reference_form_name(enum reference_form form)
     return form_names[form];
 }
 
-static bool is_id_character(char c)
-{
-    return ascii_is_lower(c) || ascii_is_digit(c) || c == '_';
-}
-
 static struct span leading_id(struct span text)
 {
     size_t len = 0;
-    while (text.ptr && len < text.len && is_id_character(text.ptr[len]))
+    while (len < text.len &&
+           (ascii_is_lower(text.ptr[len]) || ascii_is_digit(text.ptr[len]) || text.ptr[len] == '_'))
         len++;
     return span_head(text, len);
 }
@@ -42,9 +38,8 @@ bool reference_is_id(struct span text)
 /* What follows the slash that starts `text`, which JSON may have escaped; or absent. */
 static struct span after_slash(struct span text)
 {
-    while (span_starts(text, "\\"))
-        text = span_skip(text, 1);
-    return span_starts(text, "/") ? span_skip(text, 1) : NO_SPAN;
+    text = span_skip_any(text, "\\");
+    return span_accept(&text, "/") ? text : NO_SPAN;
 }
 
 static bool goes_on(struct span rest, enum reference_form form)
@@ -59,9 +54,7 @@ static bool goes_on(struct span rest, enum reference_form form)
 /* Is `text` the letters "url", after any number of tildes? */
 static bool leads_to_url(struct span text)
 {
-    while (span_starts(text, "~"))
-        text = span_skip(text, 1);
-    return span_starts(text, "url");
+    return span_starts(span_skip_any(text, "~"), "url");
 }
 
 void reference_end_before(struct buf *out, enum reference_form form, struct span next)
@@ -91,7 +84,7 @@ static size_t read_form(struct span text, enum reference_form *form)
 bool reference_next(struct span *rest, struct reference *reference)
 {
     for (const char *start; (start = span_find(*rest, SPAN(REFERENCE_PREFIX)));) {
-        *rest = span_between(start + strlen(REFERENCE_PREFIX), span_end(*rest));
+        *rest = span_from(*rest, start + strlen(REFERENCE_PREFIX));
         struct span id = leading_id(*rest);
         if (!reference_is_id(id))
             continue;
@@ -111,12 +104,12 @@ bool reference_next(struct span *rest, struct reference *reference)
 void reference_guard_text(struct buf *out, struct span text)
 {
     for (const char *start; (start = span_find(text, SPAN(REFERENCE_PREFIX)));) {
-        struct span ahead = span_head(span_between(start, span_end(text)), 4 * ID_SIZE);
+        struct span ahead = span_head(span_from(text, start), 4 * ID_SIZE);
         struct reference reference;
         bool expands = reference_next(&ahead, &reference) && reference.text.ptr == start &&
                        reference.form != FORM_MENTION;
         buf_add(out, span_between(text.ptr, start + strlen(REFERENCE_PREFIX)));
-        text = span_between(start + strlen(REFERENCE_PREFIX), span_end(text));
+        text = span_from(text, start + strlen(REFERENCE_PREFIX));
         /* A guard that was already there gets a second, since expansion removes one. */
         buf_add_text(out, expands || span_starts(text, GUARD) ? GUARD : "");
     }
@@ -126,7 +119,7 @@ void reference_guard_text(struct buf *out, struct span text)
 bool reference_next_guard(struct span *rest, struct span *guard)
 {
     for (const char *start; (start = span_find(*rest, SPAN(REFERENCE_PREFIX)));) {
-        *rest = span_between(start + strlen(REFERENCE_PREFIX), span_end(*rest));
+        *rest = span_from(*rest, start + strlen(REFERENCE_PREFIX));
         *guard = span_head(*rest, strlen(span_starts(*rest, GUARD) ? GUARD : ESCAPED_GUARD));
         if (span_is(*guard, GUARD) || span_is(*guard, ESCAPED_GUARD))
             return true;
@@ -168,7 +161,7 @@ struct span reference_read_block(struct span text, char id[ID_SIZE])
         span_starts(text, BLOCK_TEXT_PREFIX) ? span_find(text, SPAN("asset_id")) : NULL;
     if (!key || !span_has(span_between(text.ptr, key), "{"))
         return NO_SPAN;
-    struct span rest = span_between(key + strlen("asset_id"), span_end(text));
+    struct span rest = span_from(text, key + strlen("asset_id"));
     while (span_starts(rest, "&quot;") || (rest.len && ascii_is_one_of(*rest.ptr, "\\\": ")))
         rest = span_skip(rest, *rest.ptr == '&' ? strlen("&quot;") : 1);
     struct span name = leading_id(rest);
@@ -180,10 +173,9 @@ int reference_read_id(const char *typed, char id[ID_SIZE], struct error *err)
 {
     struct span text = span_trim(span_of(typed));
     const char *block = span_find(text, SPAN(BLOCK_TEXT_PREFIX));
-    if (block && reference_read_block(span_between(block, span_end(text)), id).len)
+    if (block && reference_read_block(span_from(text, block), id).len)
         return 0;
-    if (span_starts(text, REFERENCE_PREFIX))
-        text = span_skip(text, strlen(REFERENCE_PREFIX));
+    span_accept(&text, REFERENCE_PREFIX);
 
     struct span name = leading_id(text);
     enum reference_form form;
@@ -223,7 +215,7 @@ static struct span telling_part(struct span hint)
         hint.len -= extension.len + 1;
     if (span_starts(hint, "mcp__"))
         for (const char *bars; (bars = span_find(hint, SPAN("__")));)
-            hint = span_between(bars + 2, span_end(hint));
+            hint = span_from(hint, bars + 2);
     return hint;
 }
 

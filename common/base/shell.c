@@ -108,9 +108,7 @@ static void advance(struct walker *walker, size_t count)
 
 static bool take(struct walker *walker, const char *text)
 {
-    bool found = span_starts(walker->rest, text);
-    advance(walker, found ? strlen(text) : 0);
-    return found;
+    return span_accept(&walker->rest, text);
 }
 
 static void walk_list(struct walker *walker, char closer);
@@ -142,8 +140,7 @@ static struct span read_word(struct walker *walker, char closer)
 
 static struct span read_operand(struct walker *walker, char closer)
 {
-    while (take(walker, " ") || take(walker, "\t"))
-        ;
+    walker->rest = span_skip_any(walker->rest, " \t");
     return read_word(walker, closer);
 }
 
@@ -155,7 +152,7 @@ static struct span read_here_document(struct walker *walker, const char **end)
     struct span rest = walker->rest;
     struct span line;
     if (*end)
-        rest = span_between(*end, span_end(rest));
+        rest = span_from(rest, *end);
     else
         span_next(&rest, '\n', &line);
     struct span body = span_head(rest, 0);
@@ -241,8 +238,7 @@ static void read_token(struct walker *walker, struct pending *pending, char clos
     if (take(walker, "<<")) {
         word = read_here_document(walker, &pending->after_documents);
     } else if (*walker->rest.ptr == '#') {
-        const char *end = span_find(walker->rest, SPAN("\n"));
-        advance(walker, end ? (size_t)(end - walker->rest.ptr) : walker->rest.len);
+        advance(walker, span_before_any(walker->rest, "\n").len);
     } else if (!(word = read_word(walker, closer)).len) {
         read_separator(walker, pending);
     }

@@ -42,11 +42,9 @@ void url_decode(struct span encoded, char *out, size_t size)
 {
     size_t len = 0;
     for (size_t i = 0; i < encoded.len && len + 1 < size; i++) {
-        const char *at = encoded.ptr + i;
-        int high = *at == '%' && i + 2 < encoded.len ? ascii_hex(at[1]) : -1;
-        int low = high >= 0 ? ascii_hex(at[2]) : -1;
-        out[len++] = (char)(low >= 0 ? high * 16 + low : *at);
-        i += low >= 0 ? 2 : 0;
+        int code = encoded.ptr[i] == '%' ? span_number(span_skip(encoded, i + 1), 2, 16) : -1;
+        out[len++] = (char)(code >= 0 ? code : encoded.ptr[i]);
+        i += code >= 0 ? 2 : 0;
     }
     out[len] = '\0';
 }
@@ -99,9 +97,7 @@ bool data_header_read(struct span text, struct data_header *header)
     text = span_head(text, DATA_HEADER_MAX);
     if (!span_starts_nocase(text, "data:"))
         return false;
-    struct span rest = span_skip(text, strlen("data:"));
-    while (span_starts(rest, " "))
-        rest = span_skip(rest, 1);
+    struct span rest = span_skip_any(span_skip(text, strlen("data:")), " ");
     size_t len = 0;
     while (len < rest.len &&
            (ascii_is_alnum(rest.ptr[len]) || ascii_is_one_of(rest.ptr[len], "/.+-_*\\")))

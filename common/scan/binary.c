@@ -1,7 +1,6 @@
 #include "common/scan/binary.h"
 
 #include "common/base/ascii.h"
-#include "common/base/cleanup.h"
 #include "common/base/jspan.h"
 
 enum {
@@ -12,6 +11,7 @@ enum {
     CONTROL_GAP_MAX = 256,  /* one byte in 15 of compressed data is a control character */
     READABLE_MIN = 12,      /* characters in a row, which chance gives once in 100,000 */
     CONTROLS_MIN = 4,
+    SKIPPED_MAX = 32, /* by the "." of a pattern */
 };
 
 enum {
@@ -95,11 +95,11 @@ static struct character read_character(struct span text, int depth)
     size_t len = first.len + letter.len;
     if (ascii_is_one_of(letter.code, letters))
         return (struct character){meanings[strchr(letters, letter.code) - letters], len};
-    int code = letter.code == 'u' && text.len >= len + 4 ? 0 : END;
-    for (size_t i = len; i < len + 4 && code != END; i++)
-        code = ascii_hex(text.ptr[i]) < 0 ? END : code * 16 + ascii_hex(text.ptr[i]);
+    int code = letter.code == 'u' ? span_number(span_skip(text, len), 4, 16) : -1;
+    if (code < 0)
+        return (struct character){END, 0};
     bool is_escaped_byte = code >= 0xDC80 && code <= 0xDCFF; /* Python's surrogateescape */
-    return (struct character){is_escaped_byte ? LOST : code, code == END ? 0 : len + 4};
+    return (struct character){is_escaped_byte ? LOST : code, len + 4};
 }
 
 static int take(struct span *rest, int depth)
@@ -121,9 +121,6 @@ static bool match_plain(struct span *rest, const char **pattern, int depth)
 
 static bool matches(struct span text, const char *pattern, int depth)
 {
-    enum {
-        SKIPPED_MAX = 32
-    };
     if (!match_plain(&text, &pattern, depth))
         return false;
     for (int skipped = 0; *pattern && skipped < SKIPPED_MAX; skipped++, take(&text, depth))
@@ -220,7 +217,7 @@ static bool read_pdf(struct span before, struct span text, int depth, struct bin
         return false;
     head.ptr -= strlen("%PDF-");
     const char *end = head.ptr;
-    struct span rest = span_between(head.ptr, span_end(text));
+    struct span rest = span_from(text, head.ptr);
     for (int code = 0; code != END && rest.ptr - end < TEXT_REACH; code = take(&rest, depth)) {
         if (is_control(code, END))
             end = rest.ptr;
@@ -240,7 +237,7 @@ static bool read_first_piece(struct span before, struct span text, int depth,
     if (read_pdf(before, text, depth, piece))
         return true;
     for (const char *at = span_tail(before, SIGNATURE_REACH).ptr; at <= nul; at++) {
-        struct span rest = span_between(at, span_end(text));
+        struct span rest = span_from(text, at);
         const struct signature *signature = signature_at(rest, depth);
         if (!signature || !ends_character(span_between(text.ptr, at), depth))
             continue;
@@ -258,7 +255,7 @@ static bool read_next_piece(struct binary_reader *reader, struct span text, cons
                             struct binary_piece *piece)
 {
     bool follows_directly = reader->resumes >= text.ptr; /* no other payload came between */
-    struct span rest = follows_directly ? span_between(reader->resumes, span_end(text)) : text;
+    struct span rest = follows_directly ? span_from(text, reader->resumes) : text;
     while (rest.ptr <= nul) {
         struct span from = rest;
         int code = take(&rest, reader->depth);
@@ -273,7 +270,7 @@ static bool read_next_piece(struct binary_reader *reader, struct span text, cons
                                        follows_directly ? NULL : reader->mime};
         if (stretch.controls >= CONTROLS_MIN)
             return true;
-        rest = stretch.end > rest.ptr ? span_between(stretch.end, span_end(text)) : rest;
+        rest = stretch.end > rest.ptr ? span_from(text, stretch.end) : rest;
     }
     reader->resumes = follows_directly ? rest.ptr : NULL;
     return false;
@@ -293,7 +290,7 @@ bool binary_read(struct binary_reader *reader, struct span text, const char *nul
     if (!reader->resumes || !read_next_piece(reader, text, nul, piece)) {
         if (!read_first_piece(before, text, depth, piece)) {
             /* A file of an unknown format may have thousands of NULs in a row, so skip them all. */
-            struct span rest = span_between(nul, span_end(text));
+            struct span rest = span_from(text, nul);
             take(&rest, depth);
             reader->searched =
                 read_character(rest, depth).code ? rest.ptr : read_stretch(rest, depth).end;

@@ -1,7 +1,6 @@
 #include "common/scan/declaration.h"
 
 #include "common/base/ascii.h"
-#include "common/base/cleanup.h"
 #include "common/base/url.h"
 #include "common/scan/escape.h"
 
@@ -16,13 +15,13 @@ enum {
 /* Members with these names hold only media. Names are compared in lower case and without
  * punctuation, so b64_json and b64Json are the same. */
 static const char *const media_names[] = {
-    "b64json",     "imagebase64", "base64image", "audiobase64",     "base64audio",
-    "videobase64", "imageb64",    "b64image",    "partialimageb64", "screenshotbase64",
+    "b64json",  "imagebase64", "base64image",     "audiobase64",      "base64audio", "videobase64",
+    "imageb64", "b64image",    "partialimageb64", "screenshotbase64", NULL,
 };
 
 /* Members with these names hold encoded bytes of any kind. contentBytes is Outlook's. */
 static const char *const data_names[] = {
-    "base64", "database64", "base64data", "contentbase64", "base64content", "contentbytes",
+    "base64", "database64", "base64data", "contentbase64", "base64content", "contentbytes", NULL,
 };
 
 /* A media type in the same object describes a member whose name has one of these words in it. */
@@ -30,18 +29,18 @@ static const char *const content_words[] = {
     "data",    "content", "byte",       "base64",   "b64",    "blob",      "body",       "payload",
     "file",    "image",   "audio",      "video",    "buffer", "value",     "binary",     "encoded",
     "raw",     "chunk",   "attachment", "document", "media",  "thumbnail", "screenshot", "photo",
-    "picture", "pcm",     "src",        "source",   "result", "output",    "delta",
+    "picture", "pcm",     "src",        "source",   "result", "output",    "delta",      NULL,
 };
 
 /* It does not describe a member whose name has one of these endings. */
 static const char *const other_endings[] = {
     "token",  "cursor",    "signature", "secret",   "key",       "hash",
     "id",     "url",       "uri",       "path",     "embedding", "embeddings",
-    "vector", "reference", "handle",    "checksum", "digest",
+    "vector", "reference", "handle",    "checksum", "digest",    NULL,
 };
 
-static const char *const secret_words[] = {"token",  "cursor",   "key",
-                                           "secret", "password", "credential"};
+static const char *const secret_words[] = {"token",    "cursor",     "key", "secret",
+                                           "password", "credential", NULL};
 
 struct name {
     char text[64];
@@ -132,31 +131,12 @@ static struct span name_of_value(struct span before)
     return assigned.len < before.len ? name_before(assigned) : NO_SPAN;
 }
 
-static bool is_listed(const struct name *name, const char *const *names, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (strcmp(name->text, names[i]) == 0)
-            return true;
-    return false;
-}
-
-static bool is_media_name(const struct name *name, const char *fields)
+static bool is_media_name(struct span name, const char *fields)
 {
     for (struct span rest = span_of(fields), field; span_next(&rest, ',', &field);)
-        if (strcmp(name->text, fold_name(field).text) == 0)
+        if (span_is(name, fold_name(field).text))
             return true;
-    return is_listed(name, media_names, COUNT_OF(media_names));
-}
-
-static bool is_content_name(const struct name *name)
-{
-    for (size_t i = 0; i < COUNT_OF(other_endings); i++)
-        if (span_ends(span_of(name->text), other_endings[i]))
-            return false;
-    for (size_t i = 0; i < COUNT_OF(content_words); i++)
-        if (strstr(name->text, content_words[i]))
-            return true;
-    return false;
+    return span_matches_any(name, span_is, media_names);
 }
 
 /* A word ends at punctuation or a capital letter, so "apikey" and "privateKeyData" are secret, and
@@ -168,9 +148,8 @@ static bool is_secret_name(struct span name)
             continue;
         struct span word = span_head(name, end);
         word.len -= span_ends_nocase(word, "s");
-        for (size_t i = 0; i < COUNT_OF(secret_words); i++)
-            if (span_ends_nocase(word, secret_words[i]))
-                return true;
+        if (span_matches_any(word, span_ends_nocase, secret_words))
+            return true;
     }
     return false;
 }
@@ -199,11 +178,11 @@ void declaration_read(struct span before, const char *fields, struct declaration
     if (declaration_read_data_uri(before, declaration))
         return;
     struct span spelled = name_of_value(before);
-    struct name name = fold_name(spelled);
+    struct name folded = fold_name(spelled);
+    struct span name = span_of(folded.text);
     declaration->is_secret = is_secret_name(spelled);
-    declaration->has_context =
-        name.text[0] ? !declaration->is_secret : ends_with_blank_line(before);
-    if (!name.text[0])
+    declaration->has_context = name.len ? !declaration->is_secret : ends_with_blank_line(before);
+    if (!name.len)
         return;
     read_type(spelled, declaration->type);
     if (media_type_is_binary(span_of(declaration->type))) { /* as in a notebook's outputs */
@@ -211,11 +190,12 @@ void declaration_read(struct span before, const char *fields, struct declaration
         return;
     }
     declaration->type[0] = '\0';
-    declaration->may_be_content = is_content_name(&name);
+    declaration->may_be_content = span_matches_any(name, span_has, content_words) &&
+                                  !span_matches_any(name, span_ends, other_endings);
     declaration->has_context |= declaration->may_be_content;
-    if (is_media_name(&name, fields))
+    if (is_media_name(name, fields))
         declaration->declared = DECLARED_MEDIA;
-    else if (is_listed(&name, data_names, COUNT_OF(data_names)) && !ends_sentence(before, spelled))
+    else if (span_matches_any(name, span_is, data_names) && !ends_sentence(before, spelled))
         declaration->declared = DECLARED_DATA;
 }
 
@@ -243,8 +223,7 @@ static void read_sibling(struct span text, size_t at, struct declaration *declar
     struct name folded = fold_name(name_before(span_head(text, at)));
     struct span name = span_of(folded.text);
     struct span rest = span_skip(text, at + 1);
-    while (escaped_accept(&rest, " \"'"))
-        ;
+    escaped_skip(&rest, " \"'");
     if (span_ends(name, "transferencoding")) /* it describes a mail's body, and not its headers */
         return;
     char value[MIME_SIZE];

@@ -8,35 +8,14 @@ enum {
     NESTING_MAX = 4,      /* of %2525 and &amp;amp; */
 };
 
-/* The value of `count` digits, or -1. */
-static int read_number(struct span text, size_t count, int base)
-{
-    int value = 0;
-    for (size_t i = 0; i < count; i++) {
-        int digit = i < text.len ? ascii_hex(text.ptr[i]) : -1;
-        if (digit < 0 || digit >= base)
-            return -1;
-        value = value * base + digit;
-    }
-    return count ? value : -1;
-}
-
 static struct escaped_char char_of(int code, size_t len)
 {
     return (struct escaped_char){(char)(code < 0x80 ? code : 0), len};
 }
 
-/* What a letter means after a backslash, or 0. */
-static char escaped_letter(char letter)
-{
-    static const char letters[] = "nrtbf/\"'=+-_";
-    static const char meanings[] = "\n\r\t\b\f/\"'=+-_";
-    return (char)(ascii_is_one_of(letter, letters) ? meanings[strchr(letters, letter) - letters]
-                                                   : '\0');
-}
-
 static struct escaped_char read_backslashes(struct span text)
 {
+    static const char letters[] = "nrtbf/\"'=+-_", meanings[] = "\n\r\t\b\f/\"'=+-_";
     size_t count = 1;
     while (count < text.len && count < BACKSLASHES_MAX && text.ptr[count] == '\\')
         count++;
@@ -44,11 +23,12 @@ static struct escaped_char read_backslashes(struct span text)
         return (struct escaped_char){'\\', count};
     char letter = text.ptr[count];
     size_t digits = letter == 'u' ? 4 : letter == 'x' ? 2 : 0;
-    int code = read_number(span_skip(text, count + 1), digits, 16);
+    int code = span_number(span_skip(text, count + 1), digits, 16);
     if (code >= 0)
         return char_of(code, count + 1 + digits);
-    char meaning = escaped_letter(letter);
-    return meaning ? (struct escaped_char){meaning, count + 1} : (struct escaped_char){'\\', count};
+    if (!ascii_is_one_of(letter, letters))
+        return (struct escaped_char){'\\', count};
+    return (struct escaped_char){meanings[strchr(letters, letter) - letters], count + 1};
 }
 
 /* `next` is the percent sign. No encoder escapes a letter or digit this way, so "100%41" is left as
@@ -56,7 +36,7 @@ static struct escaped_char read_backslashes(struct span text)
 static struct escaped_char read_percent(struct span text, struct escaped_char next)
 {
     for (int depth = 0; depth < NESTING_MAX && next.c == '%'; depth++) {
-        int code = read_number(span_skip(text, next.len), 2, 16);
+        int code = span_number(span_skip(text, next.len), 2, 16);
         if (code < 0 || ascii_is_alnum(code))
             break;
         next = char_of(code, next.len + 2);
@@ -81,7 +61,7 @@ static struct escaped_char read_entity_body(struct span body)
         return (struct escaped_char){0};
     bool hex = span_starts_nocase(body, "#x");
     struct span digits = span_between(body.ptr + 1 + hex, end);
-    int code = read_number(digits, digits.len, hex ? 16 : 10);
+    int code = span_number(digits, digits.len, hex ? 16 : 10);
     return code < 0 ? (struct escaped_char){0} : char_of(code, (size_t)(end + 1 - body.ptr));
 }
 
@@ -114,6 +94,14 @@ bool escaped_accept(struct span *rest, const char *set)
         return false;
     *rest = span_skip(*rest, next.len);
     return true;
+}
+
+size_t escaped_skip(struct span *rest, const char *set)
+{
+    size_t count = 0;
+    while (escaped_accept(rest, set))
+        count++;
+    return count;
 }
 
 void escaped_decode(struct buf *out, struct span text)

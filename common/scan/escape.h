@@ -14,6 +14,9 @@ struct escaped_char escaped_char_at(struct span text);
 /* Take the leading character from `*rest` if it is one of `set`. */
 bool escaped_accept(struct span *rest, const char *set);
 
+/* Take all such characters, and return how many. */
+size_t escaped_skip(struct span *rest, const char *set);
+
 /* Append `text` with its ASCII characters spelled plainly. */
 void escaped_decode(struct buf *out, struct span text);
 

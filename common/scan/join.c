@@ -70,7 +70,6 @@ static struct pieces read_pieces(struct span text, struct joint joint, size_t sy
                                  struct decoder decoder)
 {
     struct pieces pieces = {.decoder = decoder, .alphabet = CLASS_ALNUM, .rest = text};
-    buf_truncate(decoder.out, 0);
     for (bool more = true; more; pieces.count++) {
         size_t left = symbols_max - pieces.decoder.symbols;
         struct line line = line_read(pieces.rest, &pieces.alphabet, left);

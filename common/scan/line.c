@@ -76,33 +76,25 @@ void decoder_add(struct decoder *decoder, struct line line)
         decoder->symbols = counted.symbols;
         return;
     }
-    if (line.symbols == line.text.len) {
-        add_plain(decoder, line.text);
-        return;
-    }
+    buf_truncate(decoder->out, decoder->symbols / 4 * 3);
+    bool is_plain = line.symbols == line.text.len;
     for (struct span rest = line.text; rest.len;) {
-        size_t plain = simd->count(rest, CLASS_STANDARD);
+        size_t plain = is_plain ? rest.len : simd->count(rest, CLASS_STANDARD);
         struct escaped_char next = escaped_char_at(span_skip(rest, plain));
         add_plain(decoder, span_head(rest, plain));
-        add_plain(decoder, (struct span){&next.c, next.len > 0});
+        if (next.len)
+            add_plain(decoder, (struct span){&next.c, 1});
         rest = span_skip(rest, plain + next.len);
     }
-}
-
-void decoder_rewind(struct decoder *decoder, const struct decoder *earlier)
-{
-    *decoder = *earlier;
-    if (decoder_size(decoder) <= decoder->size_max)
-        buf_truncate(decoder->out, decoder->symbols / 4 * 3);
+    /* An unfinished quad is decoded too, and again when the next line finishes it. */
+    size_t held = decoder->symbols % 4;
+    memset(decoder->carry + held, 'A', 4 - held);
+    decode(decoder->out, decoder->carry, held > 0);
 }
 
 struct span decoder_bytes(const struct decoder *decoder)
 {
-    char *room = decoder_size(decoder) <= decoder->size_max ? buf_reserve(decoder->out, 3) : NULL;
-    if (!room)
-        return NO_SPAN;
-    char last[4] = {'A', 'A', 'A', 'A'};
-    memcpy(last, decoder->carry, decoder->symbols % 4);
-    simd->decode(last, 1, (uint8_t *)room);
-    return (struct span){decoder->out->ptr, decoder_size(decoder)};
+    size_t size = decoder_size(decoder);
+    bool is_there = size <= decoder->size_max && !decoder->out->failed;
+    return is_there ? span_head(buf_span(decoder->out), size) : NO_SPAN;
 }

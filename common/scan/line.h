@@ -17,8 +17,8 @@ struct line line_read(struct span text, enum byte_class *alphabet, size_t most);
 /* Like line_read(), but accepts both alphabets at once. */
 struct line line_read_any(struct span text, size_t most);
 
-/* A decoder appends to `out`, which must start empty. To undo some lines, keep a copy of the
- * decoder and pass it to decoder_rewind(). Past `size_max` bytes it only counts. */
+/* A decoder overwrites `out`. Past `size_max` bytes it only counts. A copy of it stays valid while
+ * lines are added to the original, so going back to the copy undoes them. */
 struct decoder {
     struct buf *out;
     size_t size_max;
@@ -27,12 +27,11 @@ struct decoder {
 };
 
 void decoder_add(struct decoder *decoder, struct line line);
-void decoder_rewind(struct decoder *decoder, const struct decoder *earlier);
 
 static inline size_t decoder_size(const struct decoder *decoder)
 {
     return decoder->symbols / 4 * 3 + decoder->symbols % 4 * 3 / 4;
 }
 
-/* The bytes so far, valid until the next call. Absent when too large, or out of memory. */
+/* The bytes so far, valid until a line is added. Absent when too large, or out of memory. */
 struct span decoder_bytes(const struct decoder *decoder);

@@ -10,20 +10,12 @@ enum {
     INDENT_MAX = 128,
 };
 
-static size_t count_hex(struct span text)
-{
-    size_t count = 0;
-    while (count < text.len && ascii_hex(text.ptr[count]) >= 0)
-        count++;
-    return count;
-}
-
 const char *hex_find_start(struct span before, struct span line)
 {
     /* The first two digits after "\x" read as one escaped character, which may or may not be a
      * symbol of base64, and so part of the line. */
     struct span escape = span_tail(before, strlen("\\x00"));
-    if (span_starts(escape, "\\x") && count_hex(span_skip(escape, 2)) == 2)
+    if (span_starts(escape, "\\x") && span_number(span_skip(escape, 2), 2, 16) >= 0)
         return escape.ptr + 2;
     struct span rest = line;
     while (span_starts(rest, "\\\\"))
@@ -45,14 +37,11 @@ bool hex_decode(struct span text, size_t size, uint8_t *out)
 /* The digits that start `text`, if they are whole bytes and no part of a word. */
 static struct span hex_line(struct span text)
 {
-    size_t count = count_hex(text);
+    size_t count = 0;
+    while (count < text.len && ascii_hex(text.ptr[count]) >= 0)
+        count++;
     bool is_word = count < text.len && ascii_is_alnum(text.ptr[count]);
     return span_head(text, count % 2 || is_word ? 0 : count);
-}
-
-static bool ends_file(const struct run_options *options, const struct buf *bytes)
-{
-    return media_format_extent(options->format, buf_span(bytes)) == bytes->len;
 }
 
 /* Does the file end before `line`, which is the last or may start another file? */
@@ -65,7 +54,8 @@ static bool is_past_end(struct span line, size_t width, const struct run_options
             ? media_format_match((struct span){(const char *)head, sizeof head})
             : NULL;
     bool has_signature = format && format->signature.len > 2 && (*checks)-- > 0;
-    return (line.len < width || has_signature) && ends_file(options, bytes);
+    return (line.len < width || has_signature) &&
+           media_format_extent(options->format, buf_span(bytes)) == bytes->len;
 }
 
 struct run hex_read(struct span text, const struct run_options *options, struct buf *scratch)
@@ -83,13 +73,13 @@ struct run hex_read(struct span text, const struct run_options *options, struct 
         if (room && hex_decode(line, line.len / 2, (uint8_t *)room))
             buf_advance(scratch, line.len / 2);
 
-        struct span rest = span_between(span_end(line), span_end(text));
+        struct span rest = span_from(text, span_end(line));
         struct separator separator = separator_read(rest, margin);
         if (line.len > HEX_WIDTH_MAX || line.len < width || !separator.line_ends ||
             separator.quoted)
             break;
         size_t previous = line.len;
-        line = hex_line(span_skip(rest, separator.len));
+        line = hex_line(span_skip(rest, separator.text.len));
         width = width ? width : line.len > previous ? line.len : previous;
         if (line.len > width || width > HEX_WIDTH_MAX ||
             is_past_end(line, width, options, scratch, &checks))
@@ -100,22 +90,15 @@ struct run hex_read(struct span text, const struct run_options *options, struct 
     return run;
 }
 
-static void skip_blanks(struct span *rest)
-{
-    while (escaped_accept(rest, BLANKS))
-        ;
-}
-
 /* Take `word`, with any quotes and blanks around it, and the `sign` that follows. */
 static bool accept_word(struct span *rest, const char *word, const char *sign)
 {
-    skip_blanks(rest);
+    escaped_skip(rest, BLANKS);
     escaped_accept(rest, "\"'");
-    if (!span_starts(*rest, word))
+    if (!span_accept(rest, word))
         return false;
-    *rest = span_skip(*rest, strlen(word));
     escaped_accept(rest, "\"'");
-    skip_blanks(rest);
+    escaped_skip(rest, BLANKS);
     return escaped_accept(rest, sign);
 }
 
@@ -138,7 +121,7 @@ static bool is_in_list(char c)
 bool byte_array_find(struct span text, const char *mark, struct byte_array *array)
 {
     struct span before = span_between(text.ptr, mark);
-    struct span rest = span_between(mark, span_end(text));
+    struct span rest = span_from(text, mark);
     struct span after_word = span_skip(rest, strlen("Buffer"));
     array->quote = span_head(after_word, escaped_char_at(after_word).len);
     if (!span_ends(array->quote, "\"") && !span_ends(array->quote, "'"))
@@ -149,7 +132,7 @@ bool byte_array_find(struct span text, const char *mark, struct byte_array *arra
     if (drop_word(&type_first, "{", "type")) {
         if (!accept_word(&rest, "Buffer", ",") || !accept_word(&rest, "data", ":"))
             return false;
-        skip_blanks(&rest);
+        escaped_skip(&rest, BLANKS);
         if (!span_starts(rest, "["))
             return false;
         before = type_first;
@@ -177,14 +160,14 @@ struct run byte_array_read(const struct byte_array *array, size_t size_max, stru
     buf_truncate(scratch, 0);
     for (struct span rest = span_skip(array->list, 1); rest.len; rest = span_skip(rest, 1)) {
         if (!ascii_is_digit(*rest.ptr))
-            skip_blanks(&rest);
+            escaped_skip(&rest, BLANKS);
         int value = 0;
         size_t digits = 0;
         for (; digits < 3 && ascii_is_digit(rest.ptr[digits]); digits++)
             value = value * 10 + rest.ptr[digits] - '0';
         rest = span_skip(rest, digits);
         if (*rest.ptr != ',')
-            skip_blanks(&rest);
+            escaped_skip(&rest, BLANKS);
         if (!digits || value > UINT8_MAX || (*rest.ptr != ',' && *rest.ptr != ']'))
             return (struct run){0};
         if (++run.size <= size_max)

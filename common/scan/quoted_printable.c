@@ -30,7 +30,7 @@ static struct span trim_soft_break(struct span text)
 const char *quoted_printable_find(struct span text, struct span line,
                                   struct declaration *declaration)
 {
-    struct span after = span_between(span_end(line), span_end(text));
+    struct span after = span_from(text, span_end(line));
     if (!skip_soft_break(&after))
         return NULL;
     /* The line before may hold the first few symbols, too few to have been noticed. */
@@ -62,7 +62,6 @@ struct run quoted_printable_read(struct span text, const struct run_options *opt
     enum byte_class alphabet = CLASS_ALNUM;
     struct run run = {.text = span_head(text, 0)};
     struct span rest = text;
-    buf_truncate(scratch, 0);
     do {
         size_t left = options->symbols_max ? options->symbols_max - decoder.symbols : SIZE_MAX;
         struct line line = line_read(rest, &alphabet, left);
@@ -77,9 +76,8 @@ struct run quoted_printable_read(struct span text, const struct run_options *opt
 
     for (; (decoder.symbols + run.padding) % 4 >= 2; run.padding++) {
         skip_soft_break(&rest);
-        if (!escaped_accept(&rest, "=") || !span_starts(rest, "3D"))
+        if (!escaped_accept(&rest, "=") || !span_accept(&rest, "3D"))
             break;
-        rest = span_skip(rest, strlen("3D"));
         run.text = span_between(text.ptr, rest.ptr);
     }
     run.symbols = decoder.symbols;

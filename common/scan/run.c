@@ -22,13 +22,6 @@ struct reader {
     size_t lines;
     size_t width;
     struct separator separator; /* the first one, which all the others must resemble */
-    const char *separator_at;
-};
-
-struct next_line {
-    struct separator separator;
-    struct line line;
-    enum byte_class alphabet;
 };
 
 enum ending run_ending(const struct media_format *format, struct span bytes)
@@ -54,23 +47,17 @@ static size_t symbols_left(const struct reader *reader, size_t wanted)
     return left < wanted ? left : wanted;
 }
 
-static void take(struct reader *reader, const struct next_line *next)
+static struct reader read_first_line(struct span text, const struct run_options *options,
+                                     struct buf *scratch, size_t most)
 {
-    if (reader->lines++ == 1) {
-        reader->separator = next->separator;
-        reader->separator_at = reader->rest.ptr;
-        reader->width = next->line.symbols;
-    }
-    decoder_add(&reader->decoder, next->line);
-    reader->last = next->line;
-    reader->alphabet = next->alphabet;
-    reader->rest = span_between(span_end(next->line.text), span_end(reader->rest));
-}
-
-static void put_back(struct reader *reader, const struct reader *earlier)
-{
-    *reader = *earlier;
-    decoder_rewind(&reader->decoder, &earlier->decoder);
+    struct reader reader = {.options = options,
+                            .alphabet = CLASS_ALNUM,
+                            .decoder = {.out = scratch, .size_max = options->size_max},
+                            .lines = 1};
+    reader.last = line_read(text, &reader.alphabet, symbols_left(&reader, most));
+    reader.rest = span_skip(text, reader.last.text.len);
+    decoder_add(&reader.decoder, reader.last);
+    return reader;
 }
 
 /* A quoted line must be followed by its closing quote, and must not be a member's name. */
@@ -80,15 +67,14 @@ static bool closes_value(struct span rest)
         escaped_accept(&rest, "=\r\n");
     if (!escaped_accept(&rest, "\"'"))
         return false;
-    while (escaped_accept(&rest, BLANKS))
-        ;
+    escaped_skip(&rest, BLANKS);
     return !escaped_accept(&rest, ":");
 }
 
 /* Most separators repeat the first one byte for byte, and so need no parsing. */
 static bool repeats_separator(const struct reader *reader)
 {
-    struct span first = {reader->separator_at, reader->separator.len};
+    struct span first = reader->separator.text;
     return first.len && !reader->separator.margin.len && reader->rest.len > first.len &&
            span_equals(span_head(reader->rest, first.len), first) &&
            ascii_is_alnum(reader->rest.ptr[first.len]);
@@ -111,25 +97,30 @@ static struct separator next_separator(const struct reader *reader)
                           may_have_margin ? separator_lead(options->before) : NO_SPAN);
 }
 
-static bool peek(const struct reader *reader, struct next_line *next)
+/* If another line may follow, make `*next` the state after it, with that line not yet decoded. */
+static bool peek(const struct reader *reader, struct reader *next)
 {
     if (!symbols_left(reader, 1))
         return false;
     bool is_second = reader->lines == 1;
-    bool is_long = reader->last.symbols >= LONG_LINE;
-    next->separator = next_separator(reader);
-    if (!next->separator.len || (next->separator.quoted && is_long) ||
-        (!is_second && !separators_are_alike(&next->separator, &reader->separator)))
+    struct separator separator = next_separator(reader);
+    if (!separator.text.len || (separator.quoted && reader->last.symbols >= LONG_LINE) ||
+        (!is_second && !separators_are_alike(&separator, &reader->separator)))
         return false;
 
     /* The first line may be narrower than the rest, since other text can come before the
      * payload. */
     size_t widest = is_second ? reader->last.symbols + LONG_LINE : reader->width;
-    struct span text = span_skip(reader->rest, next->separator.len);
-    next->alphabet = reader->alphabet;
-    next->line = line_read(text, &next->alphabet, symbols_left(reader, widest + 1));
-    return next->line.symbols && next->line.symbols <= widest &&
-           (!next->separator.quoted || closes_value(span_skip(text, next->line.text.len)));
+    struct span text = span_skip(reader->rest, separator.text.len);
+    *next = *reader;
+    next->last = line_read(text, &next->alphabet, symbols_left(reader, widest + 1));
+    next->rest = span_skip(text, next->last.text.len);
+    if (next->lines++ == 1) {
+        next->separator = separator;
+        next->width = next->last.symbols;
+    }
+    return next->last.symbols && next->last.symbols <= widest &&
+           (!separator.quoted || closes_value(next->rest));
 }
 
 /* Count the padding characters that follow, and move `*rest` past them. */
@@ -143,7 +134,7 @@ static size_t read_padding(const struct reader *reader, struct span *rest)
         if (reader->lines > 1 && reader->last.symbols + count == reader->width) {
             struct separator separator = separator_read(after, reader->separator.margin);
             if (separators_are_alike(&separator, &reader->separator))
-                after = span_skip(after, separator.len);
+                after = span_skip(after, separator.text.len);
         }
         if (!escaped_accept(&after, "="))
             break;
@@ -182,22 +173,11 @@ static bool last_line_has_signature(const struct reader *before, const struct re
     return format && format->signature.len > 2 && before->decoder.symbols % 4 == 0;
 }
 
-/* Would the file be complete without the last line? That line is removed, and then decoded
- * again. */
-static enum ending ending_before(const struct reader *before, struct reader *reader)
-{
-    struct line last = reader->last;
-    decoder_rewind(&reader->decoder, &before->decoder);
-    enum ending ending = ending_of(reader);
-    decoder_add(&reader->decoder, last);
-    return ending;
-}
-
 /* The line that was just taken is the last. Is it the end of the payload, or an ordinary word that
  * follows the payload? */
-static bool is_tail(const struct reader *before, struct reader *reader)
+static bool is_tail(const struct reader *before, const struct reader *reader)
 {
-    enum ending was = ending_before(before, reader);
+    enum ending was = ending_of(before);
     enum ending is = ending_of(reader);
     if (was == ENDING_HERE || is == ENDING_HERE)
         return is == ENDING_HERE;
@@ -213,9 +193,9 @@ static bool is_tail(const struct reader *before, struct reader *reader)
 }
 
 /* May the line just taken follow a long first line? */
-static bool continues_long_line(const struct reader *before, struct reader *reader)
+static bool continues_long_line(const struct reader *before, const struct reader *reader)
 {
-    enum ending was = ending_before(before, reader);
+    enum ending was = ending_of(before);
     if (last_line_has_signature(before, reader))
         return false;
     if (was == ENDING_HERE) /* as audio does after every frame */
@@ -226,66 +206,50 @@ static bool continues_long_line(const struct reader *before, struct reader *read
            (reader->last.symbols >= WORD_MAX && (was == ENDING_MISSING || is_padded(reader)));
 }
 
-/* The fast path for the middle of plainly wrapped base64, where all the lines are alike. */
-struct stride {
-    struct span gap; /* the bytes before each line */
-    size_t width;
-    enum byte_class alphabet;
-};
-
-static bool starts_with_line(const struct stride *stride, struct span text)
+static bool starts_with_plain_line(const struct reader *reader, struct span text)
 {
-    struct span line = span_head(span_skip(text, stride->gap.len), stride->width + 1);
-    return span_equals(span_head(text, stride->gap.len), stride->gap) &&
-           simd->count(line, stride->alphabet) == stride->width;
+    struct span gap = reader->separator.text;
+    struct span line = span_head(span_skip(text, gap.len), reader->width + 1);
+    return span_equals(span_head(text, gap.len), gap) &&
+           simd->count(line, reader->alphabet) == reader->width;
 }
 
-/* Decode such lines from the start of `text`, and return how many. Two kinds are left to the slow
- * path: the last full line, and a line that starts with a file's signature. */
-static size_t stride_decode(const struct stride *stride, struct span text, struct decoder *decoder)
+/* The fast path for the middle of plainly wrapped base64, where all the lines are alike. Two kinds
+ * are left to the slow path: the last full line, and a line that starts with a file's signature. */
+static bool take_plain_lines(struct reader *reader)
 {
-    if (stride->width % 4 || decoder->symbols % 4 || !starts_with_line(stride, text))
-        return 0;
-    size_t step = stride->gap.len + stride->width;
-    size_t size = stride->width / 4 * 3;
-    size_t lines = 0;
-    for (; decoder_size(decoder) + size <= decoder->size_max &&
-           starts_with_line(stride, span_skip(text, step));
-         text = span_skip(text, step), lines++) {
+    struct decoder *decoder = &reader->decoder;
+    size_t width = reader->width;
+    if (reader->separator.margin.len || reader->separator.quoted || width % 4 ||
+        decoder->symbols % 4 || !starts_with_plain_line(reader, reader->rest))
+        return false;
+    size_t lines_before = reader->lines;
+    size_t size = width / 4 * 3;
+    for (; decoder_size(decoder) + size <= decoder->size_max; reader->lines++) {
+        struct span line = {reader->rest.ptr + reader->separator.text.len, width};
+        struct span rest = span_from(reader->rest, line.ptr + width);
         char *room = buf_reserve(decoder->out, size);
-        if (!room)
+        if (!room || !starts_with_plain_line(reader, rest))
             break;
-        simd->decode(text.ptr + stride->gap.len, stride->width / 4, (uint8_t *)room);
+        simd->decode(line.ptr, width / 4, (uint8_t *)room);
         if (media_format_match((struct span){room, size}))
             break;
         buf_advance(decoder->out, size);
-        decoder->symbols += stride->width;
+        decoder->symbols += width;
+        reader->last.text = line;
+        reader->rest = rest;
     }
-    return lines;
-}
-
-static bool take_plain_lines(struct reader *reader)
-{
-    if (reader->separator.margin.len || reader->separator.quoted)
-        return false;
-    struct stride stride = {
-        {reader->separator_at, reader->separator.len}, reader->width, reader->alphabet};
-    size_t lines = stride_decode(&stride, reader->rest, &reader->decoder);
-    if (!lines)
-        return false;
-    reader->lines += lines;
-    reader->rest = span_skip(reader->rest, lines * (stride.gap.len + stride.width));
-    reader->last.text = (struct span){reader->rest.ptr - stride.width, stride.width};
-    return true;
+    return reader->lines > lines_before;
 }
 
 static void read_more_lines(struct reader *reader)
 {
     int checks = ENDING_CHECKS_MAX;
-    struct next_line next;
+    struct reader next;
     for (bool more = peek(reader, &next); more;) {
         struct reader before = *reader;
-        take(reader, &next);
+        *reader = next;
+        decoder_add(&reader->decoder, reader->last);
         more = reader->last.symbols == reader->width && reader->width >= WRAP_WIDTH_MIN &&
                peek(reader, &next);
         if (reader->options->symbols_max)
@@ -295,9 +259,9 @@ static void read_more_lines(struct reader *reader)
         if (belongs && !more)
             belongs = is_tail(&before, reader);
         else if (belongs && checks && last_line_has_signature(&before, reader) && checks--)
-            belongs = ending_before(&before, reader) != ENDING_HERE;
+            belongs = ending_of(&before) != ENDING_HERE;
         if (!belongs) {
-            put_back(reader, &before);
+            *reader = before;
             return;
         }
         if (more && take_plain_lines(reader))
@@ -306,7 +270,7 @@ static void read_more_lines(struct reader *reader)
 }
 
 /* Give back a word that touches the end of an unpadded file, as in "PAYLOAD/next". */
-static void release_touching_word(struct reader *reader, const struct reader *empty)
+static void release_touching_word(struct reader *reader, struct span text)
 {
     struct span bytes = decoder_bytes(&reader->decoder);
     size_t extent = bytes.len < SIGNATURE_BYTES
@@ -316,35 +280,24 @@ static void release_touching_word(struct reader *reader, const struct reader *em
         return;
     size_t symbols = (extent * 4 + 2) / 3;
     size_t extra = reader->decoder.symbols - symbols;
-    if (!extra || extra >= WORD_MAX || !is_word(span_tail(reader->last.text, extra)))
-        return;
-    put_back(reader, empty);
-    struct next_line first = {.alphabet = CLASS_ALNUM};
-    first.line = line_read(reader->rest, &first.alphabet, symbols);
-    take(reader, &first);
+    if (extra && extra < WORD_MAX && is_word(span_tail(reader->last.text, extra)))
+        *reader = read_first_line(text, reader->options, reader->decoder.out, symbols);
 }
 
 struct run run_read(struct span text, const struct run_options *options, struct buf *scratch)
 {
-    buf_truncate(scratch, 0);
-    const struct reader empty = {.options = options,
-                                 .rest = text,
-                                 .decoder = {.out = scratch, .size_max = options->size_max}};
-    struct reader reader = empty;
-    struct next_line first = {.alphabet = CLASS_ALNUM};
-    first.line = line_read(text, &first.alphabet, symbols_left(&reader, SIZE_MAX));
-    take(&reader, &first);
+    struct reader reader = read_first_line(text, options, scratch, SIZE_MAX);
     read_more_lines(&reader);
 
     struct run run = {0};
     if (!is_padded(&reader) && !options->symbols_max) {
         run.ending = ending_of(&reader);
         if (run.ending == ENDING_UNKNOWN && reader.lines == 1)
-            release_touching_word(&reader, &empty);
+            release_touching_word(&reader, text);
     }
     run.padding = read_padding(&reader, &reader.rest);
     run.text = span_between(text.ptr, reader.rest.ptr);
-    run.gap = (struct span){reader.separator_at, reader.separator.len};
+    run.gap = reader.separator.text;
     run.is_url_safe = reader.alphabet == CLASS_URL_SAFE;
     run.symbols = reader.decoder.symbols;
     run.size = decoder_size(&reader.decoder);
@@ -354,17 +307,13 @@ struct run run_read(struct span text, const struct run_options *options, struct 
 
 bool run_is_cut_by(struct span text)
 {
-    static const char *const ellipses[] = {"...", "\xE2\x80\xA6", "\\u2026", "\\\\u2026"};
+    static const char *const ellipses[] = {"...", "\xE2\x80\xA6", "\\u2026", "\\\\u2026", NULL};
     static const char *const words[] = {"truncat", "omitted", "elided", "snip"};
     text = span_head(text, 96);
-    while (escaped_accept(&text, BLANKS))
-        ;
+    escaped_skip(&text, BLANKS);
     bool is_bracketed = escaped_accept(&text, "[(<") && !span_starts(text, "media omitted");
-    for (size_t i = 0; i < COUNT_OF(ellipses); i++)
-        if (span_starts(text, ellipses[i]))
-            return true;
     for (size_t i = 0; is_bracketed && i < COUNT_OF(words); i++)
         if (span_find_nocase(span_head(text, 32), words[i]))
             return true;
-    return false;
+    return span_matches_any(text, span_starts, ellipses);
 }

@@ -1,9 +1,7 @@
 #include "common/scan/scanner.h"
 
 #include "common/base/ascii.h"
-#include "common/base/cleanup.h"
 #include "common/base/content.h"
-#include "common/base/limits.h"
 #include "common/scan/cluster.h"
 #include "common/scan/escape.h"
 #include "common/scan/join.h"
@@ -35,15 +33,14 @@ static struct span text_before(const struct scanner *scanner, const char *at)
 
 static struct span text_from(const struct scanner *scanner, const char *at)
 {
-    return span_between(at, span_end(scanner->text));
+    return span_from(scanner->text, at);
 }
 
 /* Make `bytes` the scanner's scratch space, and leave it empty. */
 static void keep_bytes(struct scanner *scanner, struct buf *bytes)
 {
     buf_release(&scanner->scratch);
-    scanner->scratch = *bytes;
-    *bytes = (struct buf){0};
+    scanner->scratch = buf_take(bytes);
 }
 
 /* Move past a payload. */
@@ -123,12 +120,6 @@ static bool read_inner_base64(const struct scanner *scanner, struct span bytes, 
     return true;
 }
 
-static bool is_double(const struct scanner *scanner, struct span head)
-{
-    CLEANUP(buf_release) struct buf scratch = {0};
-    return read_inner_base64(scanner, head, &scratch, &(struct run){0});
-}
-
 /* Check whether the candidate decodes to a known signature and a valid header. That reads far
  * ahead, so each format gets only a few failed tries in one stretch of text. Otherwise a text that
  * is full of signatures would have each line read a hundred times. */
@@ -148,7 +139,9 @@ static void prove(struct scanner *scanner, struct candidate *candidate)
         return;
     struct run head = read_head(scanner, candidate, may_be_double ? 2 * PROOF_BYTES : PROOF_BYTES);
     candidate->format = media_format_prove(head.bytes);
-    candidate->is_double = !candidate->format && may_be_double && is_double(scanner, head.bytes);
+    CLEANUP(buf_release) struct buf inner = {0};
+    candidate->is_double = !candidate->format && may_be_double &&
+                           read_inner_base64(scanner, head.bytes, &inner, &(struct run){0});
     if (!candidate->format && !candidate->is_double && !refusals->count++)
         refusals->until = (size_t)(span_end(head.text) - scanner->text.ptr);
 }

@@ -96,8 +96,7 @@ struct scanner {
     const char *measured_end;
     const char *joined_end;
     const char *hex_end;
-    const char
-        *refused_end; /* the end of a file that was left in the text, with all that is inside it */
+    const char *refused_end; /* of a file that was left in the text, with all that is inside it */
     struct refusals {
         size_t until;
         int count;

@@ -7,14 +7,6 @@ enum {
     LEAD_MAX = 256
 };
 
-static size_t skip_all(struct span *rest, const char *set)
-{
-    size_t count = 0;
-    while (escaped_accept(rest, set))
-        count++;
-    return count;
-}
-
 /* Take one character from both texts if it is the same, or one number from both whatever its value.
  * Returns the character, '0' for a number, '?' for a character outside ASCII, and 0 if they
  * differ. */
@@ -23,8 +15,8 @@ static char take_alike(struct span *lead, struct span *line)
     struct escaped_char expected = escaped_char_at(*lead);
     struct escaped_char found = escaped_char_at(*line);
     if (ascii_is_digit(expected.c) && ascii_is_digit(found.c)) {
-        skip_all(lead, "0123456789");
-        skip_all(line, "0123456789");
+        escaped_skip(lead, "0123456789");
+        escaped_skip(line, "0123456789");
         return '0';
     }
     bool same = span_equals(span_head(*lead, expected.len), span_head(*line, found.len));
@@ -42,14 +34,14 @@ static struct span skip_margin(struct span *rest, struct span lead)
     struct span margin = NO_SPAN;
     struct span line = *rest;
     struct span unmatched = lead;
-    skip_all(&line, " \t");
+    escaped_skip(&line, " \t");
     for (char c, previous = '\0';; previous = c) {
-        skip_all(&unmatched, " \t");
+        escaped_skip(&unmatched, " \t");
         if (!(c = take_alike(&unmatched, &line)))
             return margin;
         bool is_symbol = ascii_is_alnum(c) || ascii_is_one_of(c, "+/-_");
         bool is_mark = (c == '-' && previous == '0') || (!previous && ascii_is_one_of(c, "+-"));
-        if (skip_all(&line, " \t") || !is_symbol || is_mark) {
+        if (escaped_skip(&line, " \t") || !is_symbol || is_mark) {
             margin = span_head(lead, lead.len - unmatched.len);
             *rest = line;
         }
@@ -60,14 +52,14 @@ static struct span skip_margin(struct span *rest, struct span lead)
  * first. */
 static size_t skip_line_end(struct span *rest, struct span lead, struct separator *separator)
 {
-    size_t blanks = skip_all(rest, " \t");
+    size_t blanks = escaped_skip(rest, " \t");
     struct span after = *rest;
     escaped_accept(&after, "\\"); /* a continued line */
-    skip_all(&after, "\r");
+    escaped_skip(&after, "\r");
     if (escaped_accept(&after, "\n")) {
         separator->line_ends++;
         separator->margin = skip_margin(&after, lead);
-        skip_all(&after, " \t");
+        escaped_skip(&after, " \t");
         *rest = after;
     }
     return blanks;
@@ -79,16 +71,16 @@ static bool skip_quotes(struct span *rest, struct span lead, struct separator *s
 {
     struct span closing = span_head(*rest, escaped_char_at(*rest).len);
     *rest = span_skip(*rest, closing.len);
-    skip_all(rest, " ");
+    escaped_skip(rest, " ");
     escaped_accept(rest, ",+");
     skip_line_end(rest, lead, separator);
     escaped_accept(rest, "+");
-    skip_all(rest, " ");
+    escaped_skip(rest, " ");
     escaped_accept(rest, "b");
     if (!span_equals(span_head(*rest, closing.len), closing))
         return false;
     *rest = span_skip(*rest, closing.len);
-    skip_all(rest, " \t");
+    escaped_skip(rest, " \t");
     return true;
 }
 
@@ -102,7 +94,7 @@ struct separator separator_read(struct span text, struct span lead)
                                   : separator.line_ends || blanks == 1;
     /* A very long separator is refused, since the window may have cut it inside an escape. */
     size_t len = (size_t)(rest.ptr - text.ptr);
-    separator.len = found && len < SEPARATOR_MAX ? len : 0;
+    separator.text = span_head(text, found && len < SEPARATOR_MAX ? len : 0);
     return separator;
 }
 
@@ -123,7 +115,7 @@ bool separator_has_words(struct span gap)
 {
     for (struct escaped_char next; (next = escaped_char_at(gap)).len;) {
         gap = span_skip(gap, next.len);
-        if (next.c == '\x1B' && skip_all(&gap, "[;0123456789"))
+        if (next.c == '\x1B' && escaped_skip(&gap, "[;0123456789"))
             escaped_accept(&gap, "mK");
         else if (ascii_is_alnum(next.c) && !(next.c == 'b' && escaped_accept(&gap, "\"'")))
             return true;

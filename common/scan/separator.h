@@ -10,7 +10,7 @@ enum {
 };
 
 struct separator {
-    size_t len; /* 0 when there is none */
+    struct span text; /* empty when there is none */
     int line_ends;
     bool quoted;
     struct span margin; /* the part of `lead` that the next line repeats */

@@ -139,7 +139,7 @@ static struct span name_in_disposition(struct span value)
     for (size_t i = 0; i < COUNT_OF(openers); i++)
         for (const char *at; (at = span_find_nocase(value, openers[i])) &&
                              at + strlen(openers[i]) < span_end(value);)
-            value = span_between(at + strlen(openers[i]), span_end(value));
+            value = span_from(value, at + strlen(openers[i]));
     return span_ends(value, "%22") ? span_head(value, value.len - strlen("%22")) : value;
 }
 
@@ -228,50 +228,15 @@ static size_t read_url(struct span text, struct buf *url)
     return taken;
 }
 
-/* A quick test that avoids reading a short URL character by character. */
-static bool may_be_long(struct span text, size_t min_len)
-{
-    return text.len >= min_len && !memchr(text.ptr, ' ', min_len);
-}
-
-/* The same test before the start is known: is the word around the question mark that long? */
-static bool is_in_long_word(struct span before, struct span after, size_t min_len)
-{
-    const char *space = memchr(after.ptr, ' ', span_head(after, min_len).len);
-    if (!space)
-        return true;
-    size_t missing = min_len - 1 - (size_t)(space - after.ptr);
-    return before.len >= missing && !memchr(span_end(before) - missing, ' ', missing);
-}
-
 bool signed_url_may_hold(struct span text, const char *mark)
 {
-    struct span query = span_between(mark + 1, span_end(text));
-    return query.len && ascii_is_alnum(*query.ptr) &&
-           is_in_long_word(span_between(text.ptr, mark), query, SIGNED_URL_CHARS_MIN);
-}
-
-/* Take the next URL that has a query, and at least `min_len` bytes. */
-static bool url_next_with_query(struct span *rest, size_t min_len, struct span *text,
-                                struct buf *url)
-{
-    for (const char *mark; rest->len && (mark = memchr(rest->ptr, '?', rest->len));) {
-        bool may_be_signed = signed_url_may_hold(*rest, mark);
-        struct span before = span_between(rest->ptr, mark);
-        *rest = span_between(mark + 1, span_end(*rest));
-        if (!may_be_signed)
-            continue;
-        const char *start = find_start(before);
-        if (!start || !may_be_long(span_between(start, span_end(*rest)), min_len))
-            continue;
-        *text = (struct span){start, read_url(span_between(start, span_end(*rest)), url)};
-        if (span_end(*text) <= mark)
-            continue;
-        *rest = span_between(span_end(*text), span_end(*rest));
-        if (url->len >= min_len && !url->failed)
-            return true;
-    }
-    return false;
+    struct span query = span_head(span_from(text, mark + 1), SIGNED_URL_CHARS_MIN);
+    if (!query.len || !ascii_is_alnum(*query.ptr))
+        return false;
+    /* The word around the question mark must be long enough. */
+    const char *space = memchr(query.ptr, ' ', query.len);
+    size_t missing = space ? SIGNED_URL_CHARS_MIN - (size_t)(space - mark) : 0;
+    return (size_t)(mark - text.ptr) >= missing && !memchr(mark - missing, ' ', missing);
 }
 
 /* Does `text` hold this label? "output_url" and "input_url" do not count as "put_url". */
@@ -287,27 +252,33 @@ static bool has_label(struct span text, const char *label)
 /* The words around a URL can say what its parameters do not: "upload_url", "method":"PUT". */
 static bool is_called_upload(struct span before, struct span after)
 {
-    static const char *const labels[] = {"upload_url", "uploadurl", "upload url", "upload_uri",
-                                         "uploaduri",  "put_url",   "puturl",     "upload to"};
-    static const char *const methods[] = {"\"PUT", "'PUT", " PUT ", ": PUT"};
-    for (size_t i = 0; i < COUNT_OF(labels); i++)
-        if (has_label(span_tail(before, 24), labels[i]))
-            return true;
-    before = span_after_last(span_tail(before, 48), '}');
-    after = span_head(after, 48);
-    span_next(&(struct span){after.ptr, after.len}, '}', &after);
-    for (size_t i = 0; i < COUNT_OF(methods); i++)
-        if (span_has(before, methods[i]) || span_has(after, methods[i]))
-            return true;
-    return false;
+    static const char *const labels[] = {"upload_url", "uploadurl", "upload url",
+                                         "upload_uri", "uploaduri", "put_url",
+                                         "puturl",     "upload to", NULL};
+    static const char *const methods[] = {"\"PUT", "'PUT", " PUT ", ": PUT", NULL};
+    struct span lead = span_after_last(span_tail(before, 48), '}');
+    after = span_before_any(span_head(after, 48), "}");
+    return span_matches_any(span_tail(before, 24), has_label, labels) ||
+           span_matches_any(lead, span_has, methods) || span_matches_any(after, span_has, methods);
 }
 
 bool signed_url_next(struct span *rest, struct span *text, struct buf *url,
                      struct signed_url *parsed)
 {
-    for (const char *start = rest->ptr; url_next_with_query(rest, SIGNED_URL_CHARS_MIN, text, url);)
-        if (signed_url_parse(buf_span(url), parsed) &&
-            !is_called_upload(span_between(start, text->ptr), *rest))
+    const char *first = rest->ptr;
+    for (const char *mark; (mark = span_find(*rest, SPAN("?")));) {
+        const char *start =
+            signed_url_may_hold(*rest, mark) ? find_start(span_between(rest->ptr, mark)) : NULL;
+        *rest = span_from(*rest, mark + 1);
+        if (!start)
+            continue;
+        *text = (struct span){start, read_url(span_between(start, span_end(*rest)), url)};
+        if (span_end(*text) <= mark)
+            continue;
+        *rest = span_from(*rest, span_end(*text));
+        if (!url->failed && signed_url_parse(buf_span(url), parsed) &&
+            !is_called_upload(span_between(first, start), *rest))
             return true;
+    }
     return false;
 }

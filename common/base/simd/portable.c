@@ -110,5 +110,3 @@ const struct simd_path simd_portable = {
     .find_quote = find_quote,
     .decode = decode,
 };
-
-const struct simd_path *simd = &simd_portable;

@@ -7,12 +7,15 @@
  *
  * Each also has decode_block(), which decodes DECODE_QUADS quads. */
 #include "common/base/cleanup.h"
+#include "common/base/simd/simd.h"
 
 #if defined(__x86_64__)
 #include "common/base/simd/avx2.h"
 #elif defined(__aarch64__) && defined(__AARCH64EL__)
 #include "common/base/simd/neon.h"
 #endif
+
+const struct simd_path *simd = &simd_portable;
 
 #ifdef VECTOR
 
