@@ -1,10 +1,10 @@
 # The gallery's page is compiled in, so that the installed program needs no other file.
 
-GALLERY_PARTS := $(patsubst cli/web/gallery/%,$(BUILD)/gen/%.inc,$(wildcard cli/web/gallery/gallery.*))
+GALLERY_PARTS := $(patsubst %,$(BUILD)/gen/gallery.%.inc,html css js)
 
 GENERATED += $(GALLERY_PARTS)
 
-$(BUILD)/obj/cli/web/gallery/page.o: $(GALLERY_PARTS)
+$(BUILD)/obj/cli/web/gallery/gallery.o: $(GALLERY_PARTS)
 
 $(BUILD)/gen/gallery.%.inc: cli/web/gallery/gallery.%
 	@mkdir -p $(@D)

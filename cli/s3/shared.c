@@ -12,6 +12,7 @@
 
 #include "cli/s3/probe.h"
 #include "cli/shared/output.h"
+#include "cli/shared/search.h"
 #include "common/base/jdoc.h"
 #include "common/s3/publication.h"
 #include "common/store/facts.h"
@@ -373,21 +374,13 @@ static int push_asset(struct push *push, const struct asset *asset, struct error
     return *asset->name ? push_name(push, asset, err) : 0;
 }
 
-static int collect(void *list, const struct asset *asset)
-{
-    BUF_PUSH((struct buf *)list, *asset);
-    return 0;
-}
-
 int shared_sync(struct store *store, const struct scope *scope, struct shared_sync *sync,
                 struct error *err)
 {
     CLEANUP(folder_release) struct folder folder = {0};
     CLEANUP(buf_release) struct buf list = {0};
     TRY(folder_init(&folder, store, scope, err));
-    /* Listed first, so that the index is not held open across the network. */
-    TRY(store_list(store, scope, 0, collect, &list, err));
-    TRY(buf_check(&list, err));
+    TRY(collect_assets(store, scope, &list, err));
     struct asset *assets = BUF_ITEMS(&list, struct asset);
     size_t count = 0;
     uint64_t total_bytes = 0;

@@ -63,3 +63,16 @@ int search_assets(struct store *store, const struct scope *scope, const char *wo
         freelocale(utf8);
     return code < 0 ? code : 0;
 }
+
+static int collect(void *list, const struct asset *asset)
+{
+    BUF_PUSH((struct buf *)list, *asset);
+    return 0;
+}
+
+int collect_assets(struct store *store, const struct scope *scope, struct buf *list,
+                   struct error *err)
+{
+    TRY(store_list(store, scope, 0, collect, list, err));
+    return buf_check(list, err);
+}

@@ -22,7 +22,7 @@ static void check_zones(const struct buf *zones, struct span page)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     CLEANUP(buf_release) struct buf zones = {0};
-    html_find_zones(&(struct html_scanner){.page = INPUT, .zones = &zones}, INPUT);
+    html_find_zones(&(struct html_scanner){.rest = INPUT, .zones = &zones}, INPUT);
     REQUIRE(markdown_find_zones(INPUT, &zones, NULL) == 0);
     check_zones(&zones, INPUT);
     return 0;

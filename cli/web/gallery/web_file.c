@@ -26,7 +26,7 @@ bool web_type_is_ready(const struct media *media)
 static struct span read_measure(struct span tag, const char *name)
 {
     for (const char *at; (at = span_find(tag, span_of(name)));) {
-        tag = span_between(at + strlen(name), span_end(tag));
+        tag = span_from(tag, at + strlen(name));
         if (!ascii_is_space(at[-1]) || !(span_starts(tag, "=\"") || span_starts(tag, "='")))
             continue;
         struct span value = span_skip(tag, 2);
@@ -48,10 +48,7 @@ static void add_attribute(struct buf *out, const char *name, struct span value)
 static struct span take_number(struct span *list)
 {
     struct span number = span_before_any(*list, " ,");
-    size_t len = number.len;
-    while (len < list->len && ascii_is_one_of(list->ptr[len], " ,"))
-        len++;
-    *list = span_skip(*list, len);
+    *list = span_skip_any(span_skip(*list, number.len), " ,");
     return number;
 }
 
@@ -60,9 +57,7 @@ static struct span take_number(struct span *list)
 static void wrap_svg(struct span svg, struct buf *out)
 {
     const char *start = span_find(svg, SPAN("<svg"));
-    struct span rest = start ? span_between(start, span_end(svg)) : NO_SPAN;
-    struct span tag = NO_SPAN;
-    span_next(&rest, '>', &tag);
+    struct span tag = start ? span_before_any(span_from(svg, start), ">") : NO_SPAN;
 
     buf_add_text(out, "<svg xmlns=\"http://www.w3.org/2000/svg\"");
     struct span view = span_trim(read_measure(tag, "viewBox"));
@@ -112,13 +107,13 @@ const char *web_asset_name(const struct asset *asset)
 
 static bool extension_fits(struct span name, const struct media *media)
 {
-    static const char *const inert_text[] = {"csv", "tsv", "json"};
+    static const char *const inert_text[] = {"csv", "tsv", "json", NULL};
     struct span extension = span_after_last(name, '.');
     if (extension.len == name.len)
         return false;
-    for (size_t i = 0; i < COUNT_OF(inert_text); i++)
-        if (strcmp(media->mime, "text/plain") == 0 && span_is_nocase(extension, inert_text[i]))
-            return true;
+    if (strcmp(media->mime, "text/plain") == 0 &&
+        span_matches_any(extension, span_is_nocase, inert_text))
+        return true;
     return span_is_nocase(extension, media->extension) ||
            span_is(span_of(media_type_of_extension(extension)), media->mime);
 }

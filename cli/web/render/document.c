@@ -6,9 +6,8 @@
 #include <wchar.h>
 #include <wctype.h>
 
-#include "cli/web/render/cursor.h"
 #include "cli/web/render/html.h"
-#include "common/base/cleanup.h"
+#include "common/base/ascii.h"
 #include "common/base/splice.h"
 
 /* A transparent picture was most likely drawn for white paper, so it gets that in the dark too. A
@@ -47,7 +46,8 @@ static void add_slug(struct buf *out, struct span text)
             len = 1;
             buf_add(out, span_head(text, len));
         } else if (code == '&') {
-            len = cursor_find(text, 0, ";") + 1; /* md4c writes only punctuation as an entity */
+            len =
+                span_before_any(text, ";").len + 1; /* md4c writes only punctuation as an entity */
         } else if (code == ' ' || code == '-' || code == '_' || iswalnum((wint_t)code)) {
             buf_add_utf8(out, code == ' ' ? '-' : (int32_t)towlower((wint_t)code));
         }
@@ -75,8 +75,8 @@ static void read_headings(struct span body, struct splice *edits, struct buf *ti
     json_auto_t *counts = json_object();
     const char *first = body.ptr;
     for (const char *start; (start = span_find(body, SPAN("<h")));) {
-        body = span_between(start + strlen("<h"), span_end(body));
-        if (!ascii_is_one_of(cursor_char(body, 0), "123456") || cursor_char(body, 1) != '>')
+        body = span_from(body, start + strlen("<h"));
+        if (!span_starts(span_skip(body, 1), ">") || !ascii_is_one_of(*body.ptr, "123456"))
             continue;
         const char *end = span_find(body, SPAN("</h"));
         if (!end)
@@ -88,7 +88,7 @@ static void read_headings(struct span body, struct splice *edits, struct buf *ti
             add_id(splice_replace(edits, (struct span){body.ptr + 1, 0}), buf_span(&text), counts);
         if (*body.ptr == '1' && !title->len)
             buf_add(title, span_trim(buf_span(&text)));
-        body = span_between(end, span_end(body));
+        body = span_from(body, end);
     }
 }
 

@@ -9,9 +9,8 @@ enum {
 
 /* Set the first two, and leave the rest zero. */
 struct html_scanner {
-    struct span page;
+    struct span rest; /* of the page; a tag or script may end after the part that it began in */
     struct buf *zones;
-    size_t position; /* may be past the part scanned: after the tag or script that began in it */
     bool in_link;
     struct span wrapper;       /* the name of the outermost open link, player or the like */
     size_t wrapper_first_zone; /* the first zone inside it */

@@ -7,8 +7,8 @@
 #include <md4c.h>
 #include <stdint.h>
 
-#include "cli/web/render/cursor.h"
 #include "cli/web/render/html.h"
+#include "common/base/ascii.h"
 
 #define SPACES " \t\r\n"
 
@@ -20,7 +20,7 @@ enum {
 struct reader {
     struct span page;
     struct html_scanner html;
-    size_t position;   /* how far md4c has reported */
+    struct span rest;  /* of the page, after what md4c has reported */
     struct span prose; /* gathered, since md4c splits text at entities and stray marks */
     int link_depth;
     int links_found;                    /* how many of the open links have had their "[" found */
@@ -29,9 +29,11 @@ struct reader {
     bool in_autolink;
 };
 
-static bool is_in_page(const struct reader *reader, const char *text)
+/* Absent for a text that md4c has made or unescaped. */
+static struct span in_page(const struct reader *reader, const char *text, size_t size)
 {
-    return (uintptr_t)text - (uintptr_t)reader->page.ptr < reader->page.len;
+    bool is_in_page = (uintptr_t)text - (uintptr_t)reader->page.ptr < reader->page.len;
+    return is_in_page ? (struct span){text, size} : NO_SPAN;
 }
 
 static void end_prose(struct reader *reader)
@@ -45,7 +47,7 @@ static void end_prose(struct reader *reader)
 
 static void add_prose(struct reader *reader, struct span text)
 {
-    if (text.ptr < reader->page.ptr + reader->html.position)
+    if (text.ptr < reader->html.rest.ptr)
         return; /* inside <code> or the like */
     if (text.ptr != span_end(reader->prose))
         end_prose(reader);
@@ -56,117 +58,115 @@ static void add_prose(struct reader *reader, struct span text)
 static void add_definitions(struct reader *reader, struct span gap)
 {
     bool is_footnote = false;
-    for (size_t at = 0; (at = cursor_find(gap, at, "[]")) < gap.len; at++) {
-        if (gap.ptr[at] == '[')
-            is_footnote = cursor_char(gap, at + 1) == '^';
-        if (gap.ptr[at] != ']' || cursor_char(gap, at + 1) != ':')
+    for (; gap.len; gap = span_skip(gap, 1)) {
+        if (span_starts(gap, "["))
+            is_footnote = span_starts(gap, "[^");
+        if (!span_accept(&gap, "]:"))
             continue;
-        size_t start = cursor_skip(gap, at + 2, SPACES "<>");
-        at = cursor_find(gap, start, gap.ptr[start - 1] == '<' ? "\r\n>" : SPACES ">");
+        gap = span_skip_any(gap, SPACES "<>");
+        struct span address = span_before_any(gap, gap.ptr[-1] == '<' ? "\r\n>" : SPACES ">");
         zone_add(reader->html.zones, (struct zone){.kind = ZONE_URL,
                                                    .is_footnote = is_footnote,
                                                    .is_markdown = true,
-                                                   .text = span_skip(span_head(gap, at), start)});
+                                                   .text = address});
+        gap = span_skip(gap, address.len);
     }
 }
 
-/* Move over a gap to `start`, and then over what is accounted for to `end`. */
-static void advance(struct reader *reader, size_t start, size_t end)
+/* Move over any gap before `text`, which is accounted for, and then over that. */
+static void advance(struct reader *reader, struct span text)
 {
-    add_definitions(reader, span_skip(span_head(reader->page, start), reader->position));
-    if (end > reader->position)
-        reader->position = end;
+    if (text.ptr > reader->rest.ptr)
+        add_definitions(reader, span_between(reader->rest.ptr, text.ptr));
+    if (span_end(text) > reader->rest.ptr)
+        reader->rest = span_from(reader->rest, span_end(text));
 }
 
 /* Only markup lies between the links that have just opened and `at`, where their text starts. So,
  * going back from there, each "[" belongs to the next link out. */
-static void find_link_starts(struct reader *reader, size_t at, int depth)
+static void find_link_starts(struct reader *reader, const char *at, int depth)
 {
     for (int i = depth - 1; i >= reader->links_found; i--) {
-        while (at > reader->position && reader->page.ptr[at - 1] != '[')
+        while (at > reader->rest.ptr && at[-1] != '[')
             at--;
-        const char *start = at > reader->position ? reader->page.ptr + --at : NULL;
+        const char *start = at > reader->rest.ptr ? --at : NULL;
         if (i < LINKS_MAX)
             reader->link_starts[i] = start;
     }
     reader->links_found = reader->link_depth;
 }
 
-static int on_text(MD_TEXTTYPE type, const MD_CHAR *text, MD_SIZE size, void *context)
+static int on_text(MD_TEXTTYPE type, const MD_CHAR *start, MD_SIZE size, void *context)
 {
     struct reader *reader = context;
+    struct span text = in_page(reader, start, size);
     bool opens_link = reader->link_is_empty;
     reader->link_is_empty = false;
-    if (!is_in_page(reader, text))
+    if (!text.ptr)
         return 0; /* a line end or an indent of md4c's own */
-    size_t start = (size_t)(text - reader->page.ptr);
-    bool is_autolink = type == MD_TEXT_NORMAL && opens_link && start && text[-1] == '<';
+    bool is_autolink =
+        type == MD_TEXT_NORMAL && opens_link && start > reader->page.ptr && start[-1] == '<';
     find_link_starts(reader, start, reader->link_depth - is_autolink);
-    advance(reader, start, start + size);
+    advance(reader, text);
     if (type == MD_TEXT_HTML) {
         end_prose(reader);
-        html_find_zones(&reader->html, (struct span){text, size});
+        html_find_zones(&reader->html, text);
     } else if (is_autolink) {
         reader->in_autolink = true;
-        if (reader->link_depth == 1 && span_starts((struct span){text, size}, REFERENCE_PREFIX))
-            add_prose(reader, span_head(span_skip(reader->page, start - 1), size + 2));
+        if (reader->link_depth == 1 && span_starts(text, REFERENCE_PREFIX))
+            add_prose(reader, span_head(span_from(reader->page, start - 1), size + 2));
     } else if (type != MD_TEXT_CODE && !reader->link_depth) {
-        add_prose(reader, (struct span){text, size});
+        add_prose(reader, text);
     }
     return 0;
 }
 
-/* The offset of the next character of `set` that has no backslash before it. */
-static size_t find_unescaped(struct span page, size_t at, const char *set)
+/* Skip to the next character of `set` that has no backslash before it. */
+static struct span skip_to_unescaped(struct span text, const char *set)
 {
-    while (at < page.len && !ascii_is_one_of(page.ptr[at], set))
-        at += page.ptr[at] == '\\' ? 2 : 1;
-    return at;
+    while (text.len && !ascii_is_one_of(*text.ptr, set))
+        text = span_skip(text, *text.ptr == '\\' ? 2 : 1);
+    return text;
 }
 
-static size_t destination_end(struct span page, size_t at)
+static struct span skip_destination(struct span text)
 {
-    if (cursor_char(page, at) == '<')
-        return find_unescaped(page, at + 1, "<>\r\n") + 1;
-    for (int depth = 0; depth <= PARENTHESES_MAX; at++) {
-        at = find_unescaped(page, at, SPACES "()");
-        char found = cursor_char(page, at);
-        if (found != '(' && (found != ')' || !depth))
+    if (span_accept(&text, "<"))
+        return span_skip(skip_to_unescaped(text, "<>\r\n"), 1);
+    for (int depth = 0; depth <= PARENTHESES_MAX;) {
+        text = skip_to_unescaped(text, SPACES "()");
+        if (span_accept(&text, "("))
+            depth++;
+        else if (depth && span_accept(&text, ")"))
+            depth--;
+        else
             break;
-        depth += found == '(' ? 1 : -1;
     }
-    return at;
+    return text;
 }
 
-/* Where `(destination "title")` at `at` ends, or 0 if there is none. */
-static size_t read_inline_target(struct span page, size_t at, struct span *destination)
+/* Where the `(destination "title")` that starts `text` ends, or NULL if there is none. */
+static const char *read_inline_target(struct span text, struct span *destination)
 {
-    if (cursor_char(page, at) != '(')
-        return 0;
-    size_t start = cursor_skip(page, at + 1, SPACES ">");
-    at = destination_end(page, start);
-    *destination = span_skip(span_head(page, at), start);
-    at = cursor_skip(page, at, SPACES ">");
-    char quote[] = {cursor_char(page, at), '\0'};
-    if (ascii_is_one_of(*quote, "\"'(")) {
-        at = find_unescaped(page, at + 1, *quote == '(' ? "()" : quote);
-        at = cursor_skip(page, at + 1, SPACES ">");
+    if (!span_accept(&text, "("))
+        return NULL;
+    text = span_skip_any(text, SPACES ">");
+    *destination = span_between(text.ptr, skip_destination(text).ptr);
+    text = span_skip_any(span_skip(text, destination->len), SPACES ">");
+    if (text.len && ascii_is_one_of(*text.ptr, "\"'(")) {
+        char quote[] = {*text.ptr, '\0'};
+        text = skip_to_unescaped(span_skip(text, 1), *quote == '(' ? "()" : quote);
+        text = span_skip_any(span_skip(text, 1), SPACES ">");
     }
-    return cursor_char(page, at) == ')' ? at + 1 : 0;
+    return span_accept(&text, ")") ? text.ptr : NULL;
 }
 
-/* Just after the "]" that ends the text of the link that md4c is leaving. */
-static size_t link_text_end(const struct reader *reader)
+/* Where the "[label]" that starts `text` ends, or the start of `text` if there is none. */
+static const char *label_end(struct span text)
 {
-    const char *end = reader->link_is_empty ? "[]" : "]";
-    const char *found = span_find(span_skip(reader->page, reader->position), span_of(end));
-    return found ? (size_t)(found - reader->page.ptr) + strlen(end) : reader->position;
-}
-
-static struct span in_page(const struct reader *reader, const MD_ATTRIBUTE *attribute)
-{
-    return is_in_page(reader, attribute->text) ? (struct span){attribute->text, attribute->size}
-                                               : NO_SPAN;
+    struct span rest =
+        span_starts(text, "[") ? skip_to_unescaped(span_skip(text, 1), "[]") : NO_SPAN;
+    return span_accept(&rest, "]") ? rest.ptr : text.ptr;
 }
 
 /* The "[" or "![" of the link that md4c is leaving, if it is known. */
@@ -182,30 +182,28 @@ static struct span link_opening(const struct reader *reader, bool is_image)
 static void add_link(struct reader *reader, const MD_ATTRIBUTE *address, const MD_ATTRIBUTE *title,
                      bool is_image)
 {
-    struct span page = reader->page;
-    size_t text_end = link_text_end(reader);
-    find_link_starts(reader, text_end, reader->link_depth);
+    struct span text_end = reader->link_is_empty ? SPAN("[]") : SPAN("]");
+    const char *found = span_find(reader->rest, text_end);
+    struct span target = found ? span_from(reader->rest, found + text_end.len) : reader->rest;
+    find_link_starts(reader, target.ptr, reader->link_depth);
     struct zone zone = {.kind = ZONE_URL,
                         .is_markdown = true,
                         .in_link = reader->link_depth > 1 || reader->html.in_link,
                         .role = is_image ? ROLE_PICTURE : ROLE_LINK,
-                        .title = in_page(reader, title)};
-    size_t end = read_inline_target(page, text_end, &zone.text);
-    if (!end) {
-        bool has_label = cursor_char(page, text_end) == '[';
-        end = has_label ? find_unescaped(page, text_end + 1, "[]") : text_end;
-        end = has_label && cursor_char(page, end) == ']' ? end + 1 : text_end;
+                        .title = in_page(reader, title->text, title->size)};
+    zone.element_end = read_inline_target(target, &zone.text);
+    if (!zone.element_end) {
+        zone.element_end = label_end(target);
         zone.is_defined_elsewhere = true;
-        zone.text = in_page(reader, address);
+        zone.text = in_page(reader, address->text, address->size);
     }
-    if (text_end > reader->position) {
+    if (found) {
         zone.opening = link_opening(reader, is_image);
-        zone.closing = span_between(page.ptr + text_end - 1, page.ptr + end);
+        zone.closing = span_between(target.ptr - 1, zone.element_end);
     }
     zone.is_footnote =
         zone.is_defined_elsewhere && span_is(zone.opening, "[") && zone.opening.ptr[1] == '^';
-    advance(reader, text_end, end);
-    zone.element_end = page.ptr + end;
+    advance(reader, span_between(target.ptr, zone.element_end));
     zone_add(reader->html.zones, zone);
 }
 
@@ -263,9 +261,9 @@ int markdown_find_zones(struct span page, struct buf *zones, struct error *err)
         .text = on_text,
     };
     page = span_skip_bom(page);
-    struct reader reader = {.page = page, .html = {.page = page, .zones = zones}};
+    struct reader reader = {.page = page, .rest = page, .html = {.rest = page, .zones = zones}};
     if (md_parse(page.ptr, (MD_SIZE)page.len, &parser, &reader) != 0)
         return error_memory(err);
-    advance(&reader, page.len, page.len);
+    add_definitions(&reader, reader.rest);
     return 0;
 }

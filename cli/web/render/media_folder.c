@@ -5,7 +5,6 @@
 
 #include "cli/shared/files.h"
 #include "cli/shared/output.h"
-#include "common/base/cleanup.h"
 #include "common/base/format.h"
 #include "common/base/limits.h"
 #include "common/base/url.h"

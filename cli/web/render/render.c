@@ -5,10 +5,11 @@
 #include "cli/shared/output.h"
 #include "cli/web/gallery/web_file.h"
 #include "cli/web/render/html.h"
-#include "cli/web/render/local_file.h"
 #include "cli/web/render/markdown.h"
 #include "cli/web/render/media_folder.h"
+#include "common/base/ascii.h"
 #include "common/base/splice.h"
+#include "common/base/url.h"
 
 #define FITS_THE_SCREEN " style=\"max-width:100%%\""
 
@@ -22,6 +23,7 @@ struct render {
 
 /* An asset or a local file, as the new page gets it. */
 struct item {
+    struct buf original;
     struct picture file;
     struct web_name name;
     struct buf url; /* which holds nothing that needs escaping */
@@ -36,6 +38,7 @@ static void render_release(struct render *render)
 
 static void item_release(struct item *item)
 {
+    buf_release(&item->original);
     picture_release(&item->file);
     buf_release(&item->url);
 }
@@ -73,77 +76,59 @@ static void add_attribute(struct buf *out, const char *name, struct span value)
     buf_add_char(out, '"');
 }
 
-/* What goes around the label of a player or a link. */
-struct frame {
-    const struct item *item;
-    enum {
-        FRAME_NONE, /* inside a link, where neither may go */
-        FRAME_PLAYER,
-        FRAME_MARKDOWN_LINK,
-        FRAME_DOWNLOAD,
-    } kind;
-    struct span title;
-};
-
-static struct frame choose_frame(const struct render *render, const struct zone *zone,
-                                 const struct item *item)
+/* Append the start of a player or a link to `out`, and its end to `end`. */
+static void open_frame(const struct render *render, const struct zone *zone,
+                       const struct item *item, struct buf *out, struct buf *end)
 {
-    struct frame frame = {item, FRAME_DOWNLOAD, zone->title};
-    if (zone->in_link)
-        frame.kind = FRAME_NONE;
-    else if (zone->role != ROLE_LINK && !item_is(item, "file"))
-        frame.kind = FRAME_PLAYER;
-    else if (zone->is_markdown && render->options->files_dir && !zone->title.len)
-        frame.kind = FRAME_MARKDOWN_LINK;
-    return frame;
-}
-
-static void open_frame(struct buf *out, const struct frame *frame)
-{
-    const struct item *item = frame->item;
-    if (frame->kind == FRAME_MARKDOWN_LINK)
+    const char *url = buf_text(&item->url);
+    const char *kind = media_kind(item->file.media.mime);
+    if (zone->role != ROLE_LINK && !item_is(item, "file")) {
+        buf_printf(out, "<%s controls src=\"%s\"" FITS_THE_SCREEN, kind, url);
+        buf_printf(end, "</%s>", kind);
+    } else if (zone->is_markdown && render->options->files_dir && !zone->title.len) {
         buf_add_char(out, '[');
-    if (frame->kind == FRAME_NONE || frame->kind == FRAME_MARKDOWN_LINK)
+        buf_printf(end, "](%s)", url);
         return;
-    if (frame->kind == FRAME_PLAYER) {
-        buf_printf(out, "<%s controls src=\"%s\"" FITS_THE_SCREEN,
-                   media_kind(item->file.media.mime), buf_text(&item->url));
     } else {
         buf_add_text(out, "<a");
         add_attribute(out, "download", span_of(item->name.text));
-        buf_printf(out, " href=\"%s\"", buf_text(&item->url));
+        buf_printf(out, " href=\"%s\"", url);
+        buf_add_text(end, "</a>");
     }
-    if (frame->title.len)
-        add_attribute(out, "title", frame->title);
+    if (zone->title.len)
+        add_attribute(out, "title", zone->title);
     buf_add_char(out, '>');
 }
 
-static void close_frame(struct buf *out, const struct frame *frame)
+/* Put a player or a link around the label that lies between `opening` and `closing`. Inside a link,
+ * where neither may go, only the label is left. */
+static void replace_element(struct render *render, const struct zone *zone, struct span opening,
+                            struct span closing, const struct item *item)
 {
-    if (frame->kind == FRAME_PLAYER)
-        buf_printf(out, "</%s>", media_kind(frame->item->file.media.mime));
-    else if (frame->kind == FRAME_MARKDOWN_LINK)
-        buf_printf(out, "](%s)", buf_text(&frame->item->url));
-    else if (frame->kind == FRAME_DOWNLOAD)
-        buf_add_text(out, "</a>");
+    CLEANUP(buf_release) struct buf end = {0};
+    struct buf *out = splice_replace(&render->edits, opening);
+    if (!zone->in_link)
+        open_frame(render, zone, item, out, &end);
+    /* The entities of alt text mean the same in prose, but a "<" does not. */
+    for (const char *at = zone->alt.ptr; at != span_end(zone->alt); at++)
+        buf_add(out, *at == '<' ? SPAN("&lt;") : (struct span){at, 1});
+    if (!zone->alt.len && span_end(opening) == closing.ptr)
+        html_escape(out, span_of(item->name.text));
+    buf_add(splice_replace(&render->edits, closing), buf_span(&end));
 }
 
 /* For a reference in prose. */
 static void add_shown(struct render *render, const struct zone *zone,
                       const struct occurrence *found, const struct item *item)
 {
-    struct buf *out = splice_replace(&render->edits, found->text);
-    if (item_is(item, "image") && zone->is_markdown) {
-        buf_printf(out, "![%s](%s)", found->id, buf_text(&item->url));
-    } else if (item_is(item, "image")) {
-        buf_printf(out, "<img src=\"%s\" alt=\"%s\"" FITS_THE_SCREEN ">", buf_text(&item->url),
-                   found->id);
-    } else {
-        struct frame frame = choose_frame(render, zone, item);
-        open_frame(out, &frame);
-        html_escape(out, span_of(item->name.text));
-        close_frame(out, &frame);
-    }
+    const char *url = buf_text(&item->url);
+    if (!item_is(item, "image"))
+        replace_element(render, zone, found->text, span_tail(found->text, 0), item);
+    else if (zone->is_markdown)
+        buf_printf(splice_replace(&render->edits, found->text), "![%s](%s)", found->id, url);
+    else
+        buf_printf(splice_replace(&render->edits, found->text),
+                   "<img src=\"%s\" alt=\"%s\"" FITS_THE_SCREEN ">", url, found->id);
 }
 
 /* A picture cannot show a video or a PDF. And browsers download a data URI but do not go to one,
@@ -156,31 +141,12 @@ static bool needs_other_element(const struct render *render, const struct zone *
     return zone->role == ROLE_PICTURE ? !item_is(item, "image") : !render->options->files_dir;
 }
 
-/* Its entities mean the same in text, but a "<" does not. */
-static void add_alt_as_text(struct buf *out, struct span alt)
-{
-    for (size_t i = 0; i < alt.len; i++)
-        buf_add(out, alt.ptr[i] == '<' ? SPAN("&lt;") : (struct span){alt.ptr + i, 1});
-}
-
-static void replace_element(struct render *render, const struct zone *zone, const struct item *item)
-{
-    struct frame frame = choose_frame(render, zone, item);
-    struct buf *out = splice_replace(&render->edits, zone->opening);
-    open_frame(out, &frame);
-    if (zone->alt.len)
-        add_alt_as_text(out, zone->alt);
-    else if (span_end(zone->opening) == zone->closing.ptr)
-        html_escape(out, span_of(item->name.text));
-    close_frame(splice_replace(&render->edits, zone->closing), &frame);
-}
-
 /* Put the item where `address` stands, which is the zone's text or a part of it. */
 static void link_to(struct render *render, const struct zone *zone, struct span address,
                     const struct item *item)
 {
     if (needs_other_element(render, zone, item)) {
-        replace_element(render, zone, item);
+        replace_element(render, zone, zone->opening, zone->closing, item);
         return;
     }
     if (!zone->is_defined_elsewhere)
@@ -210,14 +176,13 @@ static int render_occurrence(struct render *render, const struct zone *zone,
     const struct render_options *options = render->options;
     struct asset asset;
     struct error why;
-    CLEANUP(buf_release) struct buf bytes = {0};
+    CLEANUP(item_release) struct item item = {0};
     if (store_find(options->store, options->scope, found->id, &asset, &why) < 0 ||
-        store_read(options->store, &asset, &bytes, &why) < 0) {
+        store_read(options->store, &asset, &item.original, &why) < 0) {
         mark_missing(render, zone, found, &why);
         return 0;
     }
-    CLEANUP(item_release) struct item item = {0};
-    TRY(web_file_make(buf_span(&bytes), &asset.media, &item.file, err));
+    TRY(web_file_make(buf_span(&item.original), &asset.media, &item.file, err));
     if (found->use == USE_BASE64) {
         format_base64(splice_replace(&render->edits, found->text), item.file.bytes);
         return 0;
@@ -235,6 +200,45 @@ static int render_occurrence(struct render *render, const struct zone *zone,
     return 0;
 }
 
+/* The path that `address` names in a page that lies in `dir`. */
+static int local_file_path(const char *dir, struct span address, struct path *path)
+{
+    CLEANUP(buf_release) struct buf plain = {0};
+    span_accept(&address, "file://");
+    while (address.len) {
+        /* Markdown escapes punctuation with a backslash, and Windows puts one between folders. */
+        if (*address.ptr == '\\' && address.len > 1 && ascii_is_one_of(address.ptr[1], "()[]<>_*&"))
+            address = span_skip(address, 1);
+        buf_add(&plain, *address.ptr == '\\' ? SPAN("/") : span_head(address, 1));
+        if (!span_accept(&address, "&amp;"))
+            address = span_skip(address, 1);
+    }
+    struct path name;
+    url_decode(buf_span(&plain), name.text, sizeof name.text);
+    if (*name.text == '/' || strcmp(dir, ".") == 0)
+        return path_format(path, NULL, "%s", name.text);
+    return path_format(path, NULL, "%s/%s", dir, name.text);
+}
+
+/* Anything but media or a document is -EILSEQ, so that a link never carries a key or a source file
+ * into a shared folder. */
+static int read_local_file(struct store *store, const char *path, struct item *item,
+                           struct error *err)
+{
+    TRY(file_read_regular(path, 0, (size_t)store_config(store)->asset_max, &item->original, err));
+    struct span bytes = buf_span(&item->original);
+    struct media media;
+    media_identify(store_identifier(store), bytes, NO_SPAN, &media);
+    /* An SVG stays as it is, like the page's own scripts, since a part of it may be named. */
+    if (strcmp(media.mime, "image/svg+xml") == 0) {
+        item->file = (struct picture){.bytes = bytes, .media = media};
+        return 0;
+    }
+    if (!media.recognised)
+        return error_set(err, -EILSEQ, "%s is not media or a document", path);
+    return web_file_make(bytes, &media, &item->file, err);
+}
+
 static int render_local_file(struct render *render, const struct zone *zone, struct error *err)
 {
     const struct render_options *options = render->options;
@@ -242,12 +246,12 @@ static int render_local_file(struct render *render, const struct zone *zone, str
     bool still_works = options->stays_there && options->files_dir && !is_absolute;
     struct path path;
     if ((still_works && zone->role != ROLE_PICTURE) ||
-        local_file_path(options->source_dir, zone->text, &path, NULL) < 0 ||
+        local_file_path(options->source_dir, zone->text, &path) < 0 ||
         json_object_get(render->left_paths, path.text))
         return 0;
     CLEANUP(item_release) struct item item = {0};
     struct error why;
-    int code = local_file_read(options->store, path.text, &item.file, &why);
+    int code = read_local_file(options->store, path.text, &item, &why);
     if (code < 0) {
         set_add(render->left_paths, path.text);
         render->missing_files += code != -EILSEQ && zone->role == ROLE_PICTURE;
@@ -290,7 +294,7 @@ int render_page(const struct render_options *options, struct span page, struct b
     if (options->is_markdown)
         TRY(markdown_find_zones(page, &zones, err));
     else
-        html_find_zones(&(struct html_scanner){.page = page, .zones = &zones}, page);
+        html_find_zones(&(struct html_scanner){.rest = page, .zones = &zones}, page);
     TRY(buf_check(&zones, err));
     for (size_t i = 0; i < BUF_COUNT(&zones, struct zone); i++)
         TRY(render_zone(&render, BUF_ITEMS(&zones, struct zone)[i], err));

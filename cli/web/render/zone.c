@@ -1,6 +1,6 @@
 #include "cli/web/render/zone.h"
 
-#include "cli/web/render/cursor.h"
+#include "common/base/ascii.h"
 #include "common/scan/declaration.h"
 
 enum {
@@ -38,15 +38,14 @@ static bool read_reference(const struct zone *zone, const struct reference *refe
                            struct occurrence *found)
 {
     struct span before = span_between(zone->text.ptr, reference->text.ptr);
-    size_t end = before.len + reference->text.len;
     *found = (struct occurrence){.text = reference->text,
                                  .use = zone->kind == ZONE_PROSE ? USE_SHOWN : USE_URL};
     COPY_TEXT(found->id, reference->id);
     if (take_in_header(before, &found->text) || zone->kind == ZONE_URL)
         return true;
     if (zone->kind == ZONE_PROSE) {
-        if (before.len && before.ptr[before.len - 1] == '<' && end < zone->text.len &&
-            zone->text.ptr[end] == '>')
+        if (span_ends(before, "<") &&
+            span_starts(span_from(zone->text, span_end(found->text)), ">"))
             found->text = (struct span){found->text.ptr - 1, found->text.len + 2};
         return true;
     }
@@ -73,10 +72,10 @@ static struct span local_path(struct span address)
     address = span_trim(address);
     if (span_starts(address, "<") && span_ends(address, ">"))
         address = (struct span){address.ptr + 1, address.len - 2};
-    bool has_scheme = cursor_char(address, cursor_find(address, 0, ":/?#")) == ':';
+    bool has_scheme = span_starts(span_skip(address, span_before_any(address, ":/?#").len), ":");
     if ((has_scheme && !span_starts(address, "file:///")) || span_starts(address, "//"))
         return NO_SPAN;
-    return span_head(address, cursor_find(address, 0, "?#"));
+    return span_before_any(address, "?#");
 }
 
 void zone_add(struct buf *zones, struct zone zone)
@@ -100,7 +99,7 @@ bool zone_next(const struct zone *zone, struct span *rest, struct occurrence *fo
 {
     for (; rest->len; *rest = span_skip(*rest, 1))
         if (read_occurrence(zone, span_head(*rest, BLOCK_TEXT_MAX), found)) {
-            *rest = span_between(span_end(found->text), span_end(*rest));
+            *rest = span_from(*rest, span_end(found->text));
             return true;
         }
     return false;
