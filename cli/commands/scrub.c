@@ -6,44 +6,39 @@
 #include "cli/shared/output.h"
 #include "common/hosts/project.h"
 #include "common/hosts/registered.h"
+#include "common/store/upkeep.h"
 
 enum {
     KEEP_DEFAULT = 3
 };
 
-struct job {
-    struct transcript transcript;
-    struct scope scope;
-    struct trimming trimming;
-};
-
 struct scrub {
     struct context *context;
-    struct pass_options survey; /* all but its scope */
+    struct store *dry_store; /* read-only, for surveys */
+    bool images;
+    uint64_t keep;
     bool write;
-    struct buf jobs; /* the transcripts to be written, closed */
-    struct demand demand;
+    struct buf plans; /* for the transcripts to be written, which are closed */
+    json_t *needs;    /* of all those, as in struct tally */
     json_t *surveyed; /* resolved paths, as keys */
     json_t *reports;  /* NULL without --json */
     size_t seen;
     bool any_changes;
     bool any_kept;
-    int status;
 };
 
 static void scrub_release(struct scrub *scrub)
 {
-    store_free(scrub->survey.store);
-    buf_release(&scrub->jobs);
-    demand_release(&scrub->demand);
+    store_free(scrub->dry_store);
+    buf_release(&scrub->plans);
+    json_decref(scrub->needs);
     json_decref(scrub->surveyed);
     json_decref(scrub->reports);
 }
 
-static void report(struct scrub *scrub, const struct job *job, const struct tally *tally,
+static void report(struct scrub *scrub, const char *path, const struct tally *tally,
                    const char *backup)
 {
-    const char *path = job->transcript.path.text;
     bool kept = tally->kinds[TALLY_KEPT].count;
     scrub->seen++;
     scrub->any_changes |= tally->changes;
@@ -54,49 +49,9 @@ static void report(struct scrub *scrub, const struct job *job, const struct tall
         tally_print(tally, path, backup);
 }
 
-/* One transcript's failure does not stop the others. */
-static void note_result(struct scrub *scrub, int code)
+static const char *project_dir(const struct transcript *transcript)
 {
-    if (code < 0) {
-        output_warning("%s", scrub->context->err.text);
-        scrub->status = EXIT_FAILURE;
-    }
-}
-
-static int choose_scope(const struct scrub *scrub, struct job *job, struct error *err)
-{
-    const struct transcript *transcript = &job->transcript;
-    const char *dir = *transcript->cwd.text ? transcript->cwd.text : host_project_dir(".");
-    job->scope = scrub->context->scope;
-    if (scrub->context->config.scope || !*transcript->session)
-        return 0;
-    TRY(scope_init_conversation(&job->scope, transcript->session, dir, err));
-    job->scope.transcript = transcript->path;
-    return 0;
-}
-
-/* How many images remain is known only once the refused ones are gone, so it can take two passes.
- */
-static int measure(const struct scrub *scrub, struct job *job, struct tally *tally,
-                   struct error *err)
-{
-    struct pass_options options = scrub->survey;
-    options.scope = &job->scope;
-    TRY(pass_run(&job->transcript, &options, tally, err));
-    if (!tally->sent_blocks.len)
-        return 0;
-    options.trimming = job->trimming =
-        trimming_plan(&job->transcript, tally, &scrub->context->config);
-    if (!job->trimming.through && !job->trimming.has_many_images)
-        return 0;
-    tally_release(tally);
-    return pass_run(&job->transcript, &options, tally, err);
-}
-
-static const char *why_same_size(const struct transcript *transcript)
-{
-    const struct format *format = transcript->format;
-    return format->why_lengths_are_fixed ? format->why_lengths_are_fixed(transcript) : NULL;
+    return *transcript->cwd.text ? transcript->cwd.text : host_project_dir(".");
 }
 
 /* Once base64 text is a reference, a model that writes that text back to its file needs our hook.
@@ -104,9 +59,8 @@ static const char *why_same_size(const struct transcript *transcript)
 static int check_guard(const struct scrub *scrub, const struct transcript *transcript)
 {
     const struct host *host = host_named(transcript->format->host);
-    const char *dir = *transcript->cwd.text ? transcript->cwd.text : host_project_dir(".");
     if (context_flag(scrub->context, "force") || registered_guards_writes(host, NULL) ||
-        registered_guards_writes(host, project_root(dir).text))
+        registered_guards_writes(host, project_root(project_dir(transcript)).text))
         return 0;
     return error_set(&scrub->context->err, -EBUSY,
                      "%s was not changed: without our hook, the resumed model could write a "
@@ -115,71 +69,89 @@ static int check_guard(const struct scrub *scrub, const struct transcript *trans
                      transcript->path.text, host->name);
 }
 
-static int survey(struct scrub *scrub, struct job *job, const char *path)
+static int survey(struct scrub *scrub, struct plan *plan, const char *path)
 {
-    struct error *err = &scrub->context->err;
-    int code = transcript_open(&job->transcript, path, err);
+    struct context *context = scrub->context;
+    struct error *err = &context->err;
+    struct transcript *transcript = &plan->transcript;
+    int code = transcript_open(transcript, path, err);
     /* A client keeps other JSON Lines files among its transcripts. */
     if (code < 0)
-        return code == -ENOTSUP && !scrub->context->operand_count ? 0 : code;
+        return code == -ENOTSUP && !context->operand_count ? 0 : code;
     /* It may be named twice, or be linked from a second project. */
-    if (json_object_get(scrub->surveyed, job->transcript.path.text))
+    if (json_object_get(scrub->surveyed, transcript->path.text))
         return 0;
-    json_object_set_new_nocheck(scrub->surveyed, job->transcript.path.text, json_null());
-    TRY(choose_scope(scrub, job, err));
-    CLEANUP(tally_release) struct tally tally = {0};
-    TRY(measure(scrub, job, &tally, err));
-    if (!scrub->write && tally.changes && (tally.why_same_size = why_same_size(&job->transcript)))
+    json_object_set_new_nocheck(scrub->surveyed, transcript->path.text, json_null());
+    if (!context->config.scope && *transcript->session) {
+        TRY(scope_init_conversation(&plan->scope, transcript->session, project_dir(transcript),
+                                    err));
+        plan->scope.transcript = transcript->path;
+    }
+    CLEANUP(tally_release) struct tally tally = tally_empty();
+    TRY(pass_survey(plan, scrub->dry_store, &tally, err));
+    if (!scrub->write && tally.changes &&
+        (tally.why_same_size = transcript_why_same_size(transcript)))
         tally.size_after = tally.size_before;
     if (!scrub->write || !tally.changes) {
-        report(scrub, job, &tally, NULL);
+        report(scrub, transcript->path.text, &tally, NULL);
         return 0;
     }
-    if (!*job->transcript.session && !scrub->context->config.scope)
+    if (!*transcript->session && !context->config.scope)
         return error_set(err, -EINVAL, "%s names no conversation; pass --scope", path);
     if (tally.kinds[TALLY_TEXT].count)
-        TRY(check_guard(scrub, &job->transcript));
-    TRY(transcript_claim(&job->transcript, err));
-    BUF_PUSH(&scrub->jobs, *job);
-    return buf_check(&scrub->jobs, err);
+        TRY(check_guard(scrub, transcript));
+    TRY(transcript_claim(transcript, err));
+    json_object_update(scrub->needs, tally.needs);
+    BUF_PUSH(&scrub->plans, *plan);
+    return buf_check(&scrub->plans, err);
 }
 
-static int write_job(struct scrub *scrub, struct job *job)
+/* The media must fit on the disk and within the capacity, with nothing evicted for it. */
+static int check_room(json_t *needs, struct store *store, struct error *err)
 {
-    struct error *err = &scrub->context->err;
-    TRY(transcript_reopen(&job->transcript, err));
-    TRY(transcript_claim(&job->transcript, err));
-    CLEANUP(revision_release) struct revision revision = {.fd = -1};
-    TRY(revision_begin(&revision, &job->transcript, err));
-    struct pass_options options = scrub->survey;
-    options.store = scrub->context->store;
-    options.scope = &job->scope;
-    options.output = revision.fd;
-    options.demand = NULL;
-    options.trimming = job->trimming;
-    CLEANUP(tally_release) struct tally tally = {.why_same_size = why_same_size(&job->transcript)};
-    options.keeps_lengths = revision.keeps_lengths = tally.why_same_size != NULL;
-    TRY(pass_run(&job->transcript, &options, &tally, err));
-    struct path backup;
-    TRY(revision_commit(&revision, &job->transcript, &backup, err));
-    report(scrub, job, &tally, backup.text);
+    uint64_t needed = 0;
+    for (void *it = json_object_iter(needs); it; it = json_object_iter_next(needs, it))
+        needed += (uint64_t)json_integer_value(json_object_iter_value(it));
+    struct store_usage usage;
+    TRY(store_open(store, err));
+    TRY(store_usage(store, &usage, err));
+    uint64_t capacity = (uint64_t)store_config(store)->capacity;
+    uint64_t room = capacity > usage.bytes ? capacity - usage.bytes : 0;
+    /* The default capacity gives way to a conversation. */
+    if (needed > room && (store_config(store)->capacity_is_set || store_config(store)->scope))
+        return error_set(err, -ENOSPC,
+                         "nothing was changed: the media needs %s, and the store has room for %s; "
+                         "run 'agent-media gc', or raise AGENT_MEDIA_CAPACITY_MB in the settings",
+                         format_size(needed).text, format_size(room).text);
+    if (needed > usage.disk_free)
+        return error_set(err, -ENOSPC,
+                         "nothing was changed: the media needs %s, and the store's disk has room "
+                         "for %s; free some space",
+                         format_size(needed).text, format_size(usage.disk_free).text);
     return 0;
 }
 
-/* All are surveyed first, so that none is changed unless the store has room for every one. */
+/* All are surveyed first, so that none is changed unless the store has room for every one. One
+ * transcript's failure does not stop the others. */
 static int scrub_all(struct scrub *scrub, struct span paths)
 {
+    struct context *context = scrub->context;
     for (struct span path; span_next(&paths, '\0', &path);) {
-        struct job job = {0};
-        note_result(scrub, survey(scrub, &job, path.ptr));
-        transcript_close(&job.transcript);
+        struct plan plan = {.scope = context->scope, .images = scrub->images, .keep = scrub->keep};
+        context_carry_on(context, survey(scrub, &plan, path.ptr));
+        transcript_close(&plan.transcript);
     }
-    if (scrub->jobs.len)
-        TRY(demand_check_room(&scrub->demand, scrub->context->store, &scrub->context->err));
-    struct job *jobs = BUF_ITEMS(&scrub->jobs, struct job);
-    for (size_t i = 0; i < BUF_COUNT(&scrub->jobs, struct job); i++) {
-        note_result(scrub, write_job(scrub, &jobs[i]));
-        transcript_close(&jobs[i].transcript);
+    if (scrub->plans.len)
+        TRY(check_room(scrub->needs, context->store, &context->err));
+    for (size_t i = 0; i < BUF_COUNT(&scrub->plans, struct plan); i++) {
+        struct plan *plan = &BUF_ITEMS(&scrub->plans, struct plan)[i];
+        CLEANUP(tally_release) struct tally tally = tally_empty();
+        struct path backup;
+        int code = pass_write(plan, context->store, &tally, &backup, &context->err);
+        transcript_close(&plan->transcript);
+        context_carry_on(context, code);
+        if (code == 0)
+            report(scrub, plan->transcript.path.text, &tally, backup.text);
     }
     return 0;
 }
@@ -191,7 +163,7 @@ static void print_next_steps(const struct scrub *scrub)
                scrub->seen == 1 ? "" : "s");
     else if (scrub->any_changes && !scrub->write)
         puts("Nothing was changed. Add --write to make these changes.");
-    if (scrub->any_kept && !scrub->survey.images)
+    if (scrub->any_kept && !scrub->images)
         puts("Add --images to replace native images too, all but the latest few.");
 }
 
@@ -249,23 +221,21 @@ static int run(struct context *context)
     CLEANUP(scrub_release)
     struct scrub scrub = {
         .context = context,
-        .survey = {.store = store_new(&context->config, STORE_READ_ONLY),
-                   .images = context_flag(context, "images"),
-                   .keep = (uint64_t)keep,
-                   .output = -1,
-                   .demand = &scrub.demand},
+        .dry_store = store_new(&context->config, STORE_READ_ONLY),
+        .images = context_flag(context, "images"),
+        .keep = (uint64_t)keep,
         .write = context_flag(context, "write"),
+        .needs = json_object(),
         .surveyed = json_object(),
         .reports = context_flag(context, "json") ? json_array() : NULL,
     };
-    if (!scrub.survey.store)
+    if (!scrub.dry_store)
         return error_memory(&context->err);
     TRY(scrub_all(&scrub, buf_span(&paths)));
     if (scrub.reports)
-        TRY(output_json(json_incref(scrub.reports), &context->err));
-    else
-        print_next_steps(&scrub);
-    return scrub.status;
+        return output_json(json_incref(scrub.reports), &context->err);
+    print_next_steps(&scrub);
+    return 0;
 }
 
 const struct command command_scrub = {

@@ -22,28 +22,14 @@ static bool is_turn(const struct entry *entry)
 static bool recognises(const struct entry *entry)
 {
     static const char *const own_types[] = {"attachment", "queue-operation", "summary",
-                                            "file-history-snapshot"};
-    for (size_t i = 0; i < COUNT_OF(own_types); i++)
-        if (jspan_is(entry->type, own_types[i]))
-            return true;
-    return is_turn(entry) && jspan_get(entry->message, "content").ptr;
-}
-
-/* The client resumes by the file's name, and a fork's first lines may carry its parent's id. */
-/* The id of a reply shows which cloud served it. The latest reply counts. */
-static void identify_provider(const struct entry *entry, struct transcript *transcript)
-{
-    if (!jspan_is(entry->type, "assistant"))
-        return;
-    struct span id = jspan_inner(jspan_get(entry->message, "id"));
-    if (span_starts(id, "msg_")) /* the client's own notes of errors have other ids */
-        COPY_TEXT(transcript->provider, span_starts(id, "msg_bdrk_")   ? "amazon-bedrock"
-                                        : span_starts(id, "msg_vrtx_") ? "google-vertex-anthropic"
-                                                                       : "");
+                                            "file-history-snapshot", NULL};
+    return span_matches_any(entry->type, jspan_is, own_types) ||
+           (is_turn(entry) && jspan_get(entry->message, "content").ptr);
 }
 
 static void identify(const struct entry *entry, struct transcript *transcript)
 {
+    /* The client resumes by the file's name, and a fork's first lines may carry its parent's id. */
     if (!*transcript->session) {
         span_copy(span_after_last(span_of(transcript->path.text), '/'), transcript->session,
                   UUID_LENGTH + 1);
@@ -53,7 +39,15 @@ static void identify(const struct entry *entry, struct transcript *transcript)
     }
     if (!*transcript->cwd.text)
         jspan_copy(entry->cwd, transcript->cwd.text, sizeof transcript->cwd.text);
-    identify_provider(entry, transcript);
+
+    /* The id of the latest reply shows which cloud serves it. Notes of errors have other ids. */
+    if (!jspan_is(entry->type, "assistant"))
+        return;
+    struct span id = jspan_inner(jspan_get(entry->message, "id"));
+    if (span_starts(id, "msg_"))
+        COPY_TEXT(transcript->provider, span_starts(id, "msg_bdrk_")   ? "amazon-bedrock"
+                                        : span_starts(id, "msg_vrtx_") ? "google-vertex-anthropic"
+                                                                       : "");
 }
 
 static bool is_compaction(const struct entry *entry)
@@ -96,11 +90,6 @@ static bool visit(struct walk *walk, const struct jspan_iter *item)
     else
         walk_add(walk, place);
     return false;
-}
-
-static void find_places(const struct entry *entry, struct buf *places)
-{
-    walk_run((struct walk){.entry = entry, .places = places, .visit = visit});
 }
 
 static const char *source(struct tool_calls *calls, const struct entry *entry)
@@ -150,22 +139,27 @@ static bool is_folder_for(struct span folder, struct span name)
            span_equals(span_head(folder, FOLDER_NAME_MAX), span_head(name, FOLDER_NAME_MAX));
 }
 
+/* Add the entries of one of the client's folders, which need not exist. */
+static int list_folder(struct span client_dir, const char *name, struct buf *paths,
+                       struct error *err)
+{
+    struct path dir;
+    TRY(path_format(&dir, err, "%.*s/%s", SPAN_ARGS(client_dir), name));
+    int code = paths_add_entries(paths, dir.text, err);
+    return code == -ENOMEM ? code : 0;
+}
+
 static int locate(const char *dir, struct buf *paths, struct error *err)
 {
     struct path home;
-    struct path projects;
-    TRY(format_home(&claude_format, &home, err));
-    TRY(path_format(&projects, err, "%s/projects", home.text));
     CLEANUP(buf_release) struct buf name = {0};
+    CLEANUP(buf_release) struct buf folders = {0};
+    TRY(format_home(&claude_format, &home, err));
+    TRY(list_folder(span_of(home.text), "projects", &folders, err));
     folder_name(dir, &name);
-    CLEANUP(closedirp) DIR *folders = opendir(projects.text);
-    for (struct dirent *folder; folders && (folder = readdir(folders));) {
-        if (!is_folder_for(span_of(folder->d_name), buf_span(&name)))
-            continue;
-        struct path path;
-        TRY(path_format(&path, err, "%s/%s", projects.text, folder->d_name));
-        TRY(paths_add_below(paths, path.text, ".jsonl", err));
-    }
+    for (struct span rest = buf_span(&folders), folder; span_next(&rest, '\0', &folder);)
+        if (is_folder_for(span_after_last(folder, '/'), buf_span(&name)))
+            TRY(paths_add_below(paths, folder.ptr, ".jsonl", err));
     return 0;
 }
 
@@ -222,50 +216,34 @@ static int check_sessions(const struct transcript *transcript, struct span confi
         return error_set(err, -EBUSY,
                          "%s is in use by this conversation; close it, and scrub from a terminal",
                          transcript->path.text);
-    struct path dir;
-    TRY(path_format(&dir, err, "%.*s/sessions", SPAN_ARGS(config_dir)));
-    CLEANUP(closedirp) DIR *sessions = opendir(dir.text);
-    for (struct dirent *file; sessions && (file = readdir(sessions));) {
-        struct path path;
-        TRY(path_format(&path, err, "%s/%s", dir.text, file->d_name));
-        if (span_ends(span_of(path.text), ".json"))
-            TRY(check_session_file(transcript, path.text, err));
-    }
+    CLEANUP(buf_release) struct buf files = {0};
+    TRY(list_folder(config_dir, "sessions", &files, err));
+    for (struct span rest = buf_span(&files), file; span_next(&rest, '\0', &file);)
+        if (span_ends(file, ".json"))
+            TRY(check_session_file(transcript, file.ptr, err));
     return 0;
 }
 
 /* SESSION.jsonl is the conversation, and SESSION/ holds its subagents'. */
-static bool leads_to(const struct transcript *transcript, const char *projects, const char *folder,
-                     const char *suffix)
+static bool leads_to(const struct transcript *transcript, const char *folder, const char *suffix)
 {
     struct path path;
     struct path real;
-    return path_format(&path, NULL, "%s/%s/%s%s", projects, folder, transcript->session, suffix) ==
-               0 &&
+    return path_format(&path, NULL, "%s/%s%s", folder, transcript->session, suffix) == 0 &&
            realpath(path.text, real.text) && path_is_within(transcript->path.text, real.text);
-}
-
-/* Links may lead there from projects/, as when conversations are kept in a synced folder. */
-static bool is_reached_from(const struct transcript *transcript, const char *client_dir)
-{
-    struct path projects;
-    if (path_format(&projects, NULL, "%s/projects", client_dir) < 0)
-        return false;
-    CLEANUP(closedirp) DIR *folders = opendir(projects.text);
-    for (struct dirent *folder; folders && (folder = readdir(folders));)
-        if (leads_to(transcript, projects.text, folder->d_name, ".jsonl") ||
-            leads_to(transcript, projects.text, folder->d_name, ""))
-            return true;
-    return false;
 }
 
 static int check_idle(const struct transcript *transcript, struct error *err)
 {
     const char *path = transcript->path.text;
-    struct path client_dir;
-    TRY(format_home(&claude_format, &client_dir, err));
-    if (is_reached_from(transcript, client_dir.text))
-        TRY(check_sessions(transcript, span_of(client_dir.text), err));
+    struct path home;
+    CLEANUP(buf_release) struct buf folders = {0};
+    TRY(format_home(&claude_format, &home, err));
+    TRY(list_folder(span_of(home.text), "projects", &folders, err));
+    /* Links may lead there from projects/, as when conversations are kept in a synced folder. */
+    for (struct span rest = buf_span(&folders), folder; span_next(&rest, '\0', &folder);)
+        if (leads_to(transcript, folder.ptr, ".jsonl") || leads_to(transcript, folder.ptr, ""))
+            TRY(check_sessions(transcript, span_of(home.text), err));
     /* It may be under another CLAUDE_CONFIG_DIR than ours. */
     for (const char *at = path; (at = strstr(at, "/projects/")); at++)
         TRY(check_sessions(transcript, span_between(path, at), err));
@@ -279,7 +257,7 @@ const struct format claude_format = {
     .identify = identify,
     .is_compaction = is_compaction,
     .sent_part = sent_part,
-    .find_places = find_places,
+    .visit = visit,
     .source = source,
     .check_idle = check_idle,
 };

@@ -20,8 +20,6 @@
 #define INDEX_NAME "thread_history_1.sqlite"
 
 enum {
-    HEAD_STEP = 64 * 1024,
-    HEAD_MAX = 64 * HEAD_STEP,
     INDEX_WAIT_MS = 10000,
 };
 
@@ -85,11 +83,6 @@ static bool visit(struct walk *walk, const struct jspan_iter *item)
     return false;
 }
 
-static void find_places(const struct entry *entry, struct buf *places)
-{
-    walk_run((struct walk){.entry = entry, .places = places, .visit = visit});
-}
-
 static const char *source(struct tool_calls *calls, const struct entry *entry)
 {
     struct span id, name, role, item, whole;
@@ -121,32 +114,24 @@ static int list_rollouts(const char *home, const char *suffix, struct buf *paths
     return 0;
 }
 
-/* The payload of a rollout's first line, which is read into `line`. Absent if it cannot be read. */
-static struct span read_meta(const char *path, struct buf *line)
+/* The payload of a rollout's first line, which `reader` then holds. Absent if it cannot be read. */
+static struct span read_meta(const char *path, struct reader *reader)
 {
     CLEANUP(closep) int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    buf_truncate(line, 0);
-    struct span first = NO_SPAN;
-    for (char *room; first.len == line->len && line->len < HEAD_MAX;) {
-        ssize_t got = (room = buf_reserve(line, HEAD_STEP)) ? read(fd, room, HEAD_STEP) : -1;
-        if (got <= 0)
-            break;
-        buf_advance(line, (size_t)got);
-        struct span rest = buf_span(line);
-        span_next(&rest, '\n', &first);
-    }
-    return jspan_get(jspan_whole(first), "payload");
+    reader_release(reader);
+    *reader = (struct reader){.fd = fd, .name = path, .size = UINT64_MAX};
+    return reader_next(reader, NULL) > 0 && reader->count ? reader->entries->payload : NO_SPAN;
 }
 
 static int locate(const char *dir, struct buf *paths, struct error *err)
 {
     struct path home;
     CLEANUP(buf_release) struct buf all = {0};
-    CLEANUP(buf_release) struct buf line = {0};
+    CLEANUP(reader_release) struct reader reader = {0};
     TRY(format_home(&codex_format, &home, err));
     TRY(list_rollouts(home.text, ".jsonl", &all, err));
     for (struct span rest = buf_span(&all), path; span_next(&rest, '\0', &path);)
-        if (jspan_is(jspan_get(read_meta(path.ptr, &line), "cwd"), dir))
+        if (jspan_is(jspan_get(read_meta(path.ptr, &reader), "cwd"), dir))
             paths_add(paths, path.ptr);
     return buf_check(paths, err);
 }
@@ -200,7 +185,7 @@ static struct span day_of(struct span path)
 static const char *find_fork(const struct transcript *transcript, const char *home)
 {
     CLEANUP(buf_release) struct buf paths = {0};
-    CLEANUP(buf_release) struct buf line = {0};
+    CLEANUP(reader_release) struct reader reader = {0};
     if (list_rollouts(home, ".jsonl", &paths, NULL) < 0 ||
         list_rollouts(home, ".jsonl.zst", &paths, NULL) < 0)
         return "Codex's other conversations cannot be listed, and one may be a fork of it";
@@ -208,7 +193,7 @@ static const char *find_fork(const struct transcript *transcript, const char *ho
     for (struct span rest = buf_span(&paths), path; span_next(&rest, '\0', &path);) {
         if (span_ends(path, ".zst") && strncmp(day_of(path).ptr, day.ptr, day.len) >= 0)
             return "a later conversation is compressed, and may be a fork of it";
-        struct span base = jspan_get(read_meta(path.ptr, &line), "history_base");
+        struct span base = jspan_get(read_meta(path.ptr, &reader), "history_base");
         if (span_equals(jspan_inner(jspan_get(base, "thread_id")), rollout_id(transcript)))
             return "a fork of this conversation records byte offsets into it";
     }
@@ -274,8 +259,6 @@ static bool index_may_be_moved(const char *home)
 static const char *why_lengths_are_fixed(const struct transcript *transcript)
 {
     struct path index;
-    if (!transcript->has_offsets)
-        return NULL;
     if (!find_index(transcript, &index))
         return "Codex's index records byte offsets into it, and was not found";
     struct path home = path_parent(index.text);
@@ -290,8 +273,6 @@ static const char *why_lengths_are_fixed(const struct transcript *transcript)
 static int forget_offsets(const struct transcript *transcript, struct error *err)
 {
     struct path index;
-    if (!transcript->has_offsets)
-        return 0;
     if (!find_index(transcript, &index))
         return error_errno(err, "cannot write Codex's index of %s", transcript->path.text);
     CLEANUP(sqlite_closep) sqlite3 *db = NULL;
@@ -314,7 +295,7 @@ const struct format codex_format = {
     .identify = identify,
     .is_compaction = is_compaction,
     .sent_part = sent_part,
-    .find_places = find_places,
+    .visit = visit,
     .source = source,
     .check_idle = check_idle,
     .why_lengths_are_fixed = why_lengths_are_fixed,

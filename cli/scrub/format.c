@@ -1,57 +1,12 @@
 #include "cli/scrub/format.h"
 
-#include <errno.h>
 #include <sys/stat.h>
 
 #include "common/base/limits.h"
 
 const struct format *const formats[] = {&claude_format, &codex_format, NULL};
 
-/* ---- Entries and their places ---- */
-
-static int take_entry(struct span *rest, struct entry *entry, struct error *err)
-{
-    *entry = (struct entry){0};
-    const struct jspan_field fields[] = {
-        {"type", &entry->type},
-        {"subtype", &entry->subtype},
-        {"sessionId", &entry->session_id},
-        {"cwd", &entry->cwd},
-        {"name", &entry->tool},
-        {"message", &entry->message},
-        {"attachment", &entry->attachment},
-        {"rendered", &entry->rendered},
-        {"payload", &entry->payload},
-        {0},
-    };
-    return jspan_parse(rest, &entry->text, fields, err);
-}
-
-static int add_entry(const struct entry *entry, struct buf *entries, struct error *err)
-{
-    if (!jspan_is_object(entry->text))
-        return error_set(err, -EINVAL, "not a JSON object");
-    BUF_PUSH(entries, *entry);
-    return 0;
-}
-
-int entries_parse(struct span record, struct buf *entries, struct error *err)
-{
-    for (struct span rest = span_trim(span_skip_bom(record)); rest.len;) {
-        struct entry entry;
-        TRY(take_entry(&rest, &entry, err));
-        if (!jspan_is_array(entry.text)) {
-            TRY(add_entry(&entry, entries, err));
-            continue;
-        }
-        for (struct jspan_iter it = jspan_iterate(entry.text); jspan_next(&it);) {
-            struct span item = it.value;
-            TRY(take_entry(&item, &entry, err));
-            TRY(add_entry(&entry, entries, err));
-        }
-    }
-    return 0;
-}
+/* ---- The places in an entry ---- */
 
 void walk_leave_out(struct walk *walk, struct span span)
 {
@@ -70,18 +25,19 @@ void walk_add(struct walk *walk, struct place place)
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): jspan_parse() has bounded the depth. */
-static void walk_into(struct walk *walk, struct span container)
+static void walk_into(const struct format *format, struct walk *walk, struct span container)
 {
     for (struct jspan_iter it = jspan_iterate(container); jspan_next(&it);)
-        if (walk->visit(walk, &it) && (jspan_is_array(it.value) || jspan_is_object(it.value)))
-            walk_into(walk, it.value);
+        if (format->visit(walk, &it))
+            walk_into(format, walk, it.value);
 }
 
-void walk_run(struct walk walk)
+void format_find_places(const struct format *format, const struct entry *entry, struct buf *places)
 {
-    walk.text_start = walk.entry->text.ptr;
-    walk_into(&walk, walk.entry->text);
-    walk_leave_out(&walk, span_tail(walk.entry->text, 0));
+    buf_truncate(places, 0);
+    struct walk walk = {entry, places, entry->text.ptr};
+    walk_into(format, &walk, entry->text);
+    walk_leave_out(&walk, span_tail(entry->text, 0));
 }
 
 /* ---- Tool calls ---- */
@@ -113,42 +69,39 @@ int format_home(const struct format *format, struct path *home, struct error *er
     return path_format(home, err, "%s/%s", user ? user : "~", host->project_folder);
 }
 
-struct listing {
-    struct dirent **items;
-    int count;
-};
-
-static void listing_release(struct listing *listing)
-{
-    for (int i = 0; i < listing->count; i++)
-        free(listing->items[i]);
-    free(listing->items);
-}
-
 void paths_add(struct buf *paths, const char *path)
 {
     buf_add(paths, (struct span){path, strlen(path) + 1});
 }
 
+int paths_add_entries(struct buf *paths, const char *dir, struct error *err)
+{
+    struct dirent **entries;
+    int count = scandir(dir, &entries, NULL, alphasort);
+    if (count < 0)
+        return error_errno(err, "cannot list %s", dir);
+    for (int i = 0; i < count; i++) {
+        if (strcmp(entries[i]->d_name, ".") != 0 && strcmp(entries[i]->d_name, "..") != 0)
+            buf_printf(paths, "%s/%s%c", dir, entries[i]->d_name, '\0');
+        free(entries[i]);
+    }
+    free(entries);
+    return buf_check(paths, err);
+}
+
 /* NOLINTNEXTLINE(misc-no-recursion): links are not followed, so PATH_MAX bounds the depth. */
 int paths_add_below(struct buf *paths, const char *dir, const char *suffix, struct error *err)
 {
-    CLEANUP(listing_release) struct listing listing = {0};
-    listing.count = scandir(dir, &listing.items, NULL, alphasort);
-    if (listing.count < 0)
-        return error_errno(err, "cannot list %s", dir);
-    for (int i = 0; i < listing.count; i++) {
-        struct span name = span_of(listing.items[i]->d_name);
-        struct path path;
+    CLEANUP(buf_release) struct buf entries = {0};
+    TRY(paths_add_entries(&entries, dir, err));
+    for (struct span rest = buf_span(&entries), path; span_next(&rest, '\0', &path);) {
         struct stat status;
-        TRY(path_format(&path, err, "%s/%s", dir, name.ptr));
-        if (span_is(name, ".") || span_is(name, "..") || span_is(name, "tool-results") ||
-            lstat(path.text, &status) < 0)
+        if (span_ends(path, "/tool-results") || lstat(path.ptr, &status) < 0)
             continue;
         if (S_ISDIR(status.st_mode))
-            TRY(paths_add_below(paths, path.text, suffix, err));
-        else if (span_ends(name, suffix))
-            paths_add(paths, path.text);
+            TRY(paths_add_below(paths, path.ptr, suffix, err));
+        else if (span_ends(path, suffix))
+            paths_add(paths, path.ptr);
     }
     return buf_check(paths, err);
 }

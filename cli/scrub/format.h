@@ -39,6 +39,10 @@ struct place {
     struct span span;
     struct media_block block; /* of a PLACE_BLOCK */
     bool is_copy;             /* in the client's own records, from which no request is made */
+
+    /* Set by a pass. */
+    uint64_t position; /* of a block among the transcript's, from 1 */
+    bool stays;        /* unless the API would refuse it */
 };
 
 enum {
@@ -53,6 +57,13 @@ struct tool_calls {
         char tool[SOURCE_SIZE];
     } ring[TOOL_CALLS_KEPT];
     size_t count;
+};
+
+/* A walk over the members and items of an entry, at any depth. */
+struct walk {
+    const struct entry *entry;
+    struct buf *places;
+    const char *text_start; /* of the text that no place covers yet */
 };
 
 struct transcript;
@@ -70,15 +81,16 @@ struct format {
     bool (*is_compaction)(const struct entry *entry);
     /* The part that the model receives when the conversation is resumed. May be absent. */
     struct span (*sent_part)(const struct entry *entry);
-    /* Append each `struct place`, in order. */
-    void (*find_places)(const struct entry *entry, struct buf *places);
+    /* One step of a walk. All that it neither adds as a place nor leaves out becomes PLACE_TEXT.
+     * Returns whether to walk into the value. */
+    bool (*visit)(struct walk *walk, const struct jspan_iter *item);
     /* Note the calls that the entry makes. Returns the tool that it calls or answers, or else a
      * word for where its media came from, valid until the next call. */
     const char *(*source)(struct tool_calls *calls, const struct entry *entry);
     /* -EBUSY when a running client has this conversation. */
     int (*check_idle)(const struct transcript *transcript, struct error *err);
 
-    /* For a host that records byte offsets into its transcripts; otherwise NULL. The first gives
+    /* These are called only for a transcript that `has_offsets`. The first gives
      * the reason why every line must keep its length, or NULL. The second is called before a
      * transcript is replaced by one whose lines have moved. */
     const char *(*why_lengths_are_fixed)(const struct transcript *transcript);
@@ -97,21 +109,9 @@ static inline bool span_holds(struct span outer, struct span inner)
     return outer.ptr && inner.ptr >= outer.ptr && span_end(inner) <= span_end(outer);
 }
 
-/* Append a `struct entry` for each object in a record. Fails, with -EINVAL or -E2BIG, unless the
- * whole record is objects or an array of them. */
-int entries_parse(struct span record, struct buf *entries, struct error *err);
+/* Fill `places` with each `struct place` of the entry, in order. */
+void format_find_places(const struct format *format, const struct entry *entry, struct buf *places);
 
-/* A walk over the members and items of an entry, at any depth. All that `visit` neither adds as a
- * place nor leaves out becomes PLACE_TEXT. */
-struct walk {
-    const struct entry *entry;
-    struct buf *places;
-    /* Returns whether to walk into the value. */
-    bool (*visit)(struct walk *walk, const struct jspan_iter *item);
-    const char *text_start; /* of the text that no place covers yet */
-};
-
-void walk_run(struct walk walk);
 void walk_add(struct walk *walk, struct place place);
 void walk_leave_out(struct walk *walk, struct span span);
 
@@ -124,6 +124,9 @@ int format_home(const struct format *format, struct path *home, struct error *er
 
 /* A list of paths is a buffer with a NUL after each. */
 void paths_add(struct buf *paths, const char *path);
+
+/* Add all that is directly in `dir`, in order. */
+int paths_add_entries(struct buf *paths, const char *dir, struct error *err);
 
 /* Add the files at any depth in `dir` whose names end with `suffix`. Links are not followed. */
 int paths_add_below(struct buf *paths, const char *dir, const char *suffix, struct error *err);

@@ -21,12 +21,16 @@ static const struct {
     [TALLY_KEPT] = {"native_kept", "native ones that stay"},
 };
 
+struct tally tally_empty(void)
+{
+    return (struct tally){.needs = json_object(), .types = json_object(), .refusals = json_array()};
+}
+
 void tally_release(struct tally *tally)
 {
-    json_decref(tally->media);
+    json_decref(tally->needs);
+    json_decref(tally->types);
     json_decref(tally->refusals);
-    buf_release(&tally->sent_blocks);
-    *tally = (struct tally){0};
 }
 
 void tally_count(struct tally *tally, enum tally_kind kind, size_t characters)
@@ -35,44 +39,31 @@ void tally_count(struct tally *tally, enum tally_kind kind, size_t characters)
     tally->kinds[kind].characters += characters;
 }
 
-void tally_add_media(struct tally *tally, const struct asset *asset)
-{
-    if (!tally->media)
-        tally->media = json_object();
-    json_object_set_new(tally->media, asset->sha256,
-                        json_pack("[sI]", asset->media.mime, (json_int_t)asset->size));
-}
-
-void tally_add_refusal(struct tally *tally, uint64_t line, const char *reason, bool is_repaired)
-{
-    if (!tally->refusals)
-        tally->refusals = json_array();
-    json_array_append_new(tally->refusals,
-                          json_pack("{sI so sb}", "line", (json_int_t)line, "reason",
-                                    jdoc_string(reason), "repaired", is_repaired));
-}
-
 static json_int_t number_in(const json_t *object, const char *key)
 {
     return json_integer_value(json_object_get(object, key));
 }
 
-/* {"image/png": {"count": 2, "size": 1234}} */
-static json_t *media_by_type(const struct tally *tally)
+void tally_add_media(struct tally *tally, const struct store *store, const struct asset *asset)
 {
-    json_t *types = json_object();
-    const char *hash;
-    json_t *media;
-    json_object_foreach(tally->media, hash, media)
-    {
-        const char *mime = json_string_value(json_array_get(media, 0));
-        json_int_t size = json_integer_value(json_array_get(media, 1));
-        const json_t *sum = json_object_get(types, mime);
-        json_object_set_new(types, mime,
-                            json_pack("{sI sI}", "count", number_in(sum, "count") + 1, "size",
-                                      number_in(sum, "size") + size));
-    }
-    return types;
+    if (json_object_get(tally->needs, asset->sha256))
+        return;
+    struct path blob;
+    json_int_t size = (json_int_t)asset->size;
+    bool is_stored =
+        store_blob_path(store, asset, &blob, NULL) == 0 && access(blob.text, F_OK) == 0;
+    json_object_set_new(tally->needs, asset->sha256, json_integer(is_stored ? 0 : size));
+    const json_t *sum = json_object_get(tally->types, asset->media.mime);
+    json_object_set_new(tally->types, asset->media.mime,
+                        json_pack("{sI sI}", "count", number_in(sum, "count") + 1, "size",
+                                  number_in(sum, "size") + size));
+}
+
+void tally_add_refusal(struct tally *tally, uint64_t line, const char *reason, bool is_repaired)
+{
+    json_array_append_new(tally->refusals,
+                          json_pack("{sI so sb}", "line", (json_int_t)line, "reason",
+                                    jdoc_string(reason), "repaired", is_repaired));
 }
 
 static void print_row(const char *label, uint64_t count, uint64_t bytes)
@@ -125,10 +116,9 @@ void tally_print(const struct tally *tally, const char *path, const char *backup
     putchar('\n');
     for (int kind = 0; kind < TALLY_KINDS; kind++)
         print_row(kinds[kind].label, tally->kinds[kind].count, tally->kinds[kind].characters);
-    json_auto_t *types = media_by_type(tally);
     const char *mime;
     json_t *sum;
-    json_object_foreach(types, mime, sum)
+    json_object_foreach(tally->types, mime, sum)
     {
         char label[MIME_SIZE + sizeof "distinct "];
         snprintf(label, sizeof label, "distinct %s", mime);
@@ -141,15 +131,13 @@ void tally_print(const struct tally *tally, const char *path, const char *backup
 json_t *tally_to_json(const struct tally *tally, const char *path, const char *backup)
 {
     json_t *report =
-        json_pack("{so so? sI sI sI sI sI so}", "path", jdoc_string(path), "backup",
+        json_pack("{so so? sI sI sI sI sI sO sO sI}", "path", jdoc_string(path), "backup",
                   backup ? jdoc_string(backup) : NULL, "size_before",
                   (json_int_t)tally->size_before, "size_after", (json_int_t)tally->size_after,
                   "characters_saved", (json_int_t)tally->context_saved, "estimated_tokens",
                   (json_int_t)tokens_of_base64(tally->context_saved), "damaged_lines",
-                  (json_int_t)tally->damaged_lines, "media", media_by_type(tally));
-    json_object_set_new(report, "refused",
-                        tally->refusals ? json_incref(tally->refusals) : json_array());
-    json_object_set_new(report, "thinking_lost", json_integer((json_int_t)tally->thinking_lost));
+                  (json_int_t)tally->damaged_lines, "media", tally->types, "refused",
+                  tally->refusals, "thinking_lost", (json_int_t)tally->thinking_lost);
     for (int kind = 0; kind < TALLY_KINDS; kind++)
         json_object_set_new(report, kinds[kind].key,
                             json_pack("{sI sI}", "count", (json_int_t)tally->kinds[kind].count,

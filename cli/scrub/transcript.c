@@ -6,94 +6,81 @@
 #include <sys/file.h>
 
 #include "cli/shared/files.h"
-#include "cli/shared/output.h"
 #include "common/base/ascii.h"
 #include "common/base/limits.h"
 #include "common/base/system.h"
 
-#define READ_STEP MB
+#define READ_STEP (64 * KB)
 
 enum {
     DAMAGE_WARNINGS_MAX = 10
 };
 
-/* ---- Reading, in memory that follows the longest record ---- */
+/* ---- Reading ---- */
 
-/* Set `fd` and `name`, and leave the rest zero. */
-struct records {
-    int fd; /* stays the caller's, and its offset is not used */
-    const char *name;
-
-    struct span record; /* with its line end; valid until the next call */
-    uint64_t line;      /* where it starts, counting from 1 */
-    uint64_t offset;    /* where it ends */
-    enum {
-        RECORD_WHOLE,
-        RECORD_TOO_LONG, /* the start of one that is over EVENT_SIZE_MAX */
-        RECORD_REST,     /* a further piece of that */
-    } state;
-
-    struct buf window;
-    size_t start;
-    uint64_t lines_passed;
-    bool in_long_line;
-};
-
-static void records_release(struct records *records)
+struct reader transcript_reader(const struct transcript *transcript, const char *activity)
 {
-    buf_release(&records->window);
+    return (struct reader){transcript->fd, transcript->path.text,
+                           (uint64_t)transcript->status.st_size, .progress = {.label = activity}};
 }
 
-static struct span unread(const struct records *records)
+void reader_release(struct reader *reader)
 {
-    return span_skip(buf_span(&records->window), records->start);
+    progress_release(&reader->progress);
+    buf_release(&reader->parsed);
+    buf_release(&reader->window);
+}
+
+static struct span unread(const struct reader *reader)
+{
+    return span_skip(buf_span(&reader->window), reader->start);
 }
 
 /* Returns 1, 0 at the end of the file, or -errno. */
-static int read_more(struct records *records, struct error *err)
+static int read_more(struct reader *reader, struct error *err)
 {
-    struct buf *window = &records->window;
-    if (records->start) {
-        struct span kept = unread(records);
+    struct buf *window = &reader->window;
+    if (reader->start) {
+        struct span kept = unread(reader);
         memmove(window->ptr, kept.ptr, kept.len);
         buf_truncate(window, kept.len);
-        records->start = 0;
+        reader->start = 0;
     }
     char *room = buf_reserve(window, READ_STEP);
     if (!room)
         return error_memory(err);
-    ssize_t got = pread(records->fd, room, READ_STEP, (off_t)(records->offset + window->len));
+    ssize_t got = pread(reader->fd, room, READ_STEP, (off_t)(reader->offset + window->len));
     if (got < 0)
-        return error_errno(err, "cannot read %s", records->name);
+        return error_errno(err, "cannot read %s", reader->name);
     buf_advance(window, (size_t)got);
     return got > 0;
 }
 
 /* Move `*len`, a count of unread bytes, past one more line, or as far as the file or limit goes. */
-static int add_line(struct records *records, size_t *len, struct error *err)
+static int add_line(struct reader *reader, size_t *len, struct error *err)
 {
     for (;;) {
-        struct span ahead = span_skip(unread(records), *len);
+        struct span ahead = span_skip(unread(reader), *len);
         const char *end = memchr(ahead.ptr, '\n', ahead.len);
         *len += end ? (size_t)(end - ahead.ptr) + 1 : ahead.len;
         if (end || *len > EVENT_SIZE_MAX)
             return 0;
-        int more = read_more(records, err);
+        int more = read_more(reader, err);
         if (more <= 0)
             return more;
     }
 }
 
 /* A bracket alone on a line goes on through indented lines to the one that closes it. */
-static int add_indented_lines(struct records *records, size_t *len, struct error *err)
+static int add_indented_lines(struct reader *reader, size_t *len, struct error *err)
 {
-    struct span first = span_trim(span_skip_bom(span_head(unread(records), *len)));
+    struct span first = span_trim(span_skip_bom(span_head(unread(reader), *len)));
     if (!span_is(first, "{") && !span_is(first, "["))
         return 0;
     while (*len <= EVENT_SIZE_MAX) {
         size_t longer = *len;
-        TRY(add_line(records, &longer, err));
-        char initial = unread(records).ptr[*len];
+        TRY(add_line(reader, &longer, err));
+        char initial = unread(reader).ptr[*len];
         if (ascii_is_space(initial) || ascii_is_one_of(initial, "}]"))
             *len = longer;
         if (!ascii_is_space(initial))
@@ -102,81 +89,87 @@ static int add_indented_lines(struct records *records, size_t *len, struct error
     return 0;
 }
 
-/* Returns 1, 0 at the end, or -errno. */
-static int records_next(struct records *records, struct error *err)
+static int take_entry(struct span *rest, struct entry *entry, struct error *err)
+{
+    const struct jspan_field fields[] = {
+        {"type", &entry->type},
+        {"subtype", &entry->subtype},
+        {"sessionId", &entry->session_id},
+        {"cwd", &entry->cwd},
+        {"name", &entry->tool},
+        {"message", &entry->message},
+        {"attachment", &entry->attachment},
+        {"rendered", &entry->rendered},
+        {"payload", &entry->payload},
+        {0},
+    };
+    return jspan_parse(rest, &entry->text, fields, err);
+}
+
+static int add_entry(const struct entry *entry, struct buf *entries, struct error *err)
+{
+    if (!jspan_is_object(entry->text))
+        return error_set(err, -EINVAL, "not a JSON object");
+    BUF_PUSH(entries, *entry);
+    return 0;
+}
+
+/* Fails unless the whole record is objects, or an array of them. */
+static int parse_entries(struct span record, struct buf *entries, struct error *err)
+{
+    for (struct span rest = span_trim(span_skip_bom(record)); rest.len;) {
+        struct entry entry;
+        TRY(take_entry(&rest, &entry, err));
+        if (!jspan_is_array(entry.text)) {
+            TRY(add_entry(&entry, entries, err));
+            continue;
+        }
+        for (struct jspan_iter it = jspan_iterate(entry.text); jspan_next(&it);) {
+            struct span item = it.value;
+            TRY(take_entry(&item, &entry, err));
+            TRY(add_entry(&entry, entries, err));
+        }
+    }
+    return 0;
+}
+
+int reader_next(struct reader *reader, struct error *err)
 {
     size_t len = 0;
-    TRY(add_line(records, &len, err));
-    if (!records->offset)
-        TRY(files_check_encoding(unread(records), records->name, err));
-    if (!records->in_long_line)
-        TRY(add_indented_lines(records, &len, err));
+    TRY(add_line(reader, &len, err));
+    if (!reader->offset)
+        TRY(files_check_encoding(unread(reader), reader->name, err));
+    if (!reader->in_long_line)
+        TRY(add_indented_lines(reader, &len, err));
+    reader->text = span_head(unread(reader), len);
+    reader->line = reader->lines_passed + 1;
+    reader->lines_passed += span_count(reader->text, '\n');
+    reader->start += len;
+    reader->offset += len;
+    if (!len || reader->offset > reader->size)
+        return 0;
+    progress_update(&reader->progress, reader->offset, reader->size);
 
-    records->record = span_head(unread(records), len);
-    records->state = records->in_long_line  ? RECORD_REST
-                     : len > EVENT_SIZE_MAX ? RECORD_TOO_LONG
-                                            : RECORD_WHOLE;
-    records->in_long_line = !span_ends(records->record, "\n");
-    records->line = records->lines_passed + 1;
-    records->lines_passed += span_count(records->record, '\n');
-    records->start += len;
-    records->offset += len;
-    return len > 0;
-}
-
-static struct transcript_record parse_record(const struct records *records, struct buf *entries,
-                                             struct error *damage)
-{
-    struct transcript_record record = {.text = records->record, .line = records->line};
-    buf_truncate(entries, 0);
-    if (records->state == RECORD_TOO_LONG) {
-        error_set(damage, -EFBIG, "longer than %s", format_size(EVENT_SIZE_MAX).text);
-        record.damage = damage->text;
-    } else if (records->state == RECORD_WHOLE && entries_parse(record.text, entries, damage) < 0) {
-        record.damage = damage->text;
-    } else {
-        record.entries = BUF_ITEMS(entries, struct entry);
-        record.count = BUF_COUNT(entries, struct entry);
-    }
-    return record;
-}
-
-int transcript_read(const struct transcript *transcript, const char *activity,
-                    record_visit_fn *visit, void *context, struct error *err)
-{
-    CLEANUP(records_release)
-    struct records records = {.fd = transcript->fd, .name = transcript->path.text};
-    CLEANUP(progress_release) struct progress progress = {.label = activity};
-    CLEANUP(buf_release) struct buf entries = {0};
-    for (;;) {
-        int more = records_next(&records, err);
-        if (more <= 0)
-            return more;
-        uint64_t size = (uint64_t)transcript->status.st_size;
-        /* What a live conversation adds meanwhile could go on for ever. */
-        if (records.offset > size)
-            return 0;
-        struct error damage;
-        struct transcript_record record = parse_record(&records, &entries, &damage);
-        TRY(buf_check(&entries, err));
-        TRY(visit(context, &record, err));
-        progress_update(&progress, records.offset, size);
-    }
+    /* A line that is too long comes in pieces, and only the first is reported. */
+    buf_truncate(&reader->parsed, 0);
+    *reader->damage.text = '\0';
+    if (!reader->in_long_line && len > EVENT_SIZE_MAX)
+        error_set(&reader->damage, -EFBIG, "longer than %s", format_size(EVENT_SIZE_MAX).text);
+    else if (!reader->in_long_line &&
+             parse_entries(reader->text, &reader->parsed, &reader->damage) < 0)
+        buf_truncate(&reader->parsed, 0);
+    reader->in_long_line = !span_ends(reader->text, "\n");
+    reader->entries = BUF_ITEMS(&reader->parsed, struct entry);
+    reader->count = BUF_COUNT(&reader->parsed, struct entry);
+    TRY(buf_check(&reader->parsed, err));
+    return 1;
 }
 
 /* ---- Opening ---- */
 
-/* What the first reading learns. */
-struct outline {
-    struct transcript *transcript;
-    struct buf places;
-    bool has_entries;
-};
-
-static void outline_entry(struct outline *outline, const struct entry *entry, uint64_t line)
+static void learn_from_entry(struct transcript *transcript, const struct entry *entry,
+                             uint64_t line, struct buf *places)
 {
-    struct transcript *transcript = outline->transcript;
-    outline->has_entries = true;
     for (const struct format *const *format = formats; *format && !transcript->format; format++)
         if ((*format)->recognises(entry))
             transcript->format = *format;
@@ -185,23 +178,35 @@ static void outline_entry(struct outline *outline, const struct entry *entry, ui
     transcript->format->identify(entry, transcript);
     if (transcript->format->is_compaction(entry))
         transcript->compaction_line = line;
-    buf_truncate(&outline->places, 0);
-    transcript->format->find_places(entry, &outline->places);
-    const struct place *places = BUF_ITEMS(&outline->places, struct place);
-    for (size_t i = 0; i < BUF_COUNT(&outline->places, struct place); i++)
-        transcript->block_count += places[i].kind == PLACE_BLOCK && !places[i].is_copy;
+    format_find_places(transcript->format, entry, places);
+    for (size_t i = 0; i < BUF_COUNT(places, struct place); i++) {
+        const struct place *place = &BUF_ITEMS(places, struct place)[i];
+        transcript->block_count += place->kind == PLACE_BLOCK && !place->is_copy;
+    }
 }
 
-static int outline_record(void *context, const struct transcript_record *record, struct error *err)
+static int read_through(struct transcript *transcript, const char *name, struct error *err)
 {
-    struct outline *outline = context;
-    struct transcript *transcript = outline->transcript;
-    if (record->damage && ++transcript->damaged_lines <= DAMAGE_WARNINGS_MAX)
-        output_warning("%s: line %" PRIu64 " is damaged, and stays as it is: %s",
-                       transcript->path.text, record->line, record->damage);
-    for (size_t i = 0; i < record->count; i++)
-        outline_entry(outline, &record->entries[i], record->line);
-    return buf_check(&outline->places, err);
+    CLEANUP(reader_release) struct reader reader = transcript_reader(transcript, "Reading");
+    CLEANUP(buf_release) struct buf places = {0};
+    bool is_blank = true;
+    int code;
+    while ((code = reader_next(&reader, err)) > 0) {
+        is_blank &= !reader.count && !*reader.damage.text;
+        if (*reader.damage.text && ++transcript->damaged_lines <= DAMAGE_WARNINGS_MAX)
+            output_warning("%s: line %" PRIu64 " is damaged, and stays as it is: %s",
+                           transcript->path.text, reader.line, reader.damage.text);
+        for (size_t i = 0; i < reader.count; i++)
+            learn_from_entry(transcript, &reader.entries[i], reader.line, &places);
+    }
+    TRY(code);
+    if (!transcript->format && !is_blank)
+        return error_set(err, -ENOTSUP,
+                         "%s is not a Claude Code or Codex transcript, and was left as it "
+                         "is. " HOSTS_THAT_NEED_NO_SCRUB ". For "
+                         "other text, see 'agent-media capture --help'",
+                         name);
+    return buf_check(&places, err);
 }
 
 static int open_file(struct transcript *transcript, struct error *err)
@@ -223,17 +228,7 @@ int transcript_open(struct transcript *transcript, const char *path, struct erro
                          "%s is compressed, and was left as it is; resume it once in Codex, which "
                          "unpacks it",
                          path);
-
-    struct outline outline = {.transcript = transcript};
-    int code = transcript_read(transcript, "Reading", outline_record, &outline, err);
-    buf_release(&outline.places);
-    if (code == 0 && !transcript->format && (outline.has_entries || transcript->damaged_lines))
-        return error_set(err, -ENOTSUP,
-                         "%s is not a Claude Code or Codex transcript, and was left as it "
-                         "is. " HOSTS_THAT_NEED_NO_SCRUB ". For "
-                         "other text, see 'agent-media capture --help'",
-                         path);
-    return code;
+    return read_through(transcript, path, err);
 }
 
 static bool is_unchanged(const struct stat *then, const struct stat *now)
@@ -265,6 +260,11 @@ struct model_route transcript_route(const struct transcript *transcript)
                                  : host_model_route(host_named(transcript->format->host));
 }
 
+const char *transcript_why_same_size(const struct transcript *transcript)
+{
+    return transcript->has_offsets ? transcript->format->why_lengths_are_fixed(transcript) : NULL;
+}
+
 void transcript_close(struct transcript *transcript)
 {
     closep(&transcript->fd);
@@ -289,24 +289,25 @@ int transcript_claim(const struct transcript *transcript, struct error *err)
 
 /* ---- Replacing ---- */
 
-int revision_begin(struct revision *revision, const struct transcript *transcript,
+int revision_begin(struct partial_file *revision, const struct transcript *transcript,
                    struct error *err)
 {
     /* The transcript is claimed, so a file of this name is what a killed scrub left. */
-    TRY(path_format(&revision->partial, err, "%s.partial", transcript->path.text));
-    unlink(revision->partial.text);
-    revision->fd = open(revision->partial.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    return revision->fd < 0 ? error_errno(err, "cannot create %s", revision->partial.text) : 0;
+    TRY(path_format(&revision->path, err, "%s.partial", transcript->path.text));
+    unlink(revision->path.text);
+    revision->fd = open(revision->path.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    return revision->fd < 0 ? error_errno(err, "cannot create %s", revision->path.text) : 0;
 }
 
 /* The time stays too, since the client orders conversations by it, and --continue picks by it. */
-static int finish_file(const struct revision *revision, const struct stat *old, struct error *err)
+static int finish_file(const struct partial_file *revision, const struct stat *old,
+                       struct error *err)
 {
     struct timespec times[] = {system_accessed_time(old), system_modified_time(old)};
     if ((old->st_uid != geteuid() && fchown(revision->fd, old->st_uid, old->st_gid) < 0) ||
         fchmod(revision->fd, old->st_mode & 0777) < 0 || futimens(revision->fd, times) < 0 ||
         system_sync(revision->fd) < 0)
-        return error_errno(err, "cannot write %s", revision->partial.text);
+        return error_errno(err, "cannot write %s", revision->path.text);
     return 0;
 }
 
@@ -322,26 +323,25 @@ static int keep_backup(const char *path, struct path *backup, struct error *err)
     return 0;
 }
 
-static int swap(const struct revision *revision, const struct transcript *transcript,
-                struct error *err)
+static int swap(const struct partial_file *revision, const struct transcript *transcript,
+                bool keeps_lengths, struct error *err)
 {
     const char *path = transcript->path.text;
     TRY(file_sync_dir(path_parent(path).text, err));
     TRY(transcript_claim(transcript, err));
-    if (transcript->format->forget_offsets && !revision->keeps_lengths)
+    if (transcript->has_offsets && !keeps_lengths)
         TRY(transcript->format->forget_offsets(transcript, err));
     TRY(check_unchanged(transcript, path, err));
-    return rename(revision->partial.text, path) < 0 ? error_errno(err, "cannot replace %s", path)
-                                                    : 0;
+    return rename(revision->path.text, path) < 0 ? error_errno(err, "cannot replace %s", path) : 0;
 }
 
-int revision_commit(struct revision *revision, const struct transcript *transcript,
-                    struct path *backup, struct error *err)
+int revision_commit(const struct partial_file *revision, const struct transcript *transcript,
+                    bool keeps_lengths, struct path *backup, struct error *err)
 {
     const char *path = transcript->path.text;
     TRY(finish_file(revision, &transcript->status, err));
     TRY(keep_backup(path, backup, err));
-    int code = swap(revision, transcript, err);
+    int code = swap(revision, transcript, keeps_lengths, err);
     if (code < 0) {
         unlink(backup->text);
         return code;
@@ -352,12 +352,4 @@ int revision_commit(struct revision *revision, const struct transcript *transcri
         return error_errno(err, "%s changed during the scrub; put %s back in its place", path,
                            backup->text);
     return code < 0 ? code : file_sync_dir(path_parent(path).text, err);
-}
-
-void revision_release(struct revision *revision)
-{
-    if (revision->fd >= 0)
-        unlink(revision->partial.text);
-    closep(&revision->fd);
-    revision->fd = -1;
 }

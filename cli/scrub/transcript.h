@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "cli/scrub/format.h"
+#include "cli/shared/output.h"
 
 enum {
     UUID_LENGTH = 36,
@@ -32,6 +33,9 @@ int transcript_open(struct transcript *transcript, const char *path, struct erro
 /* Who will serve its model once it is resumed, as far as we can tell. It must have a format. */
 struct model_route transcript_route(const struct transcript *transcript);
 
+/* The reason why every line must keep its length, or NULL. */
+const char *transcript_why_same_size(const struct transcript *transcript);
+
 /* This keeps what was learned, for transcript_reopen(), which fails if the file has changed. */
 void transcript_close(struct transcript *transcript);
 int transcript_reopen(struct transcript *transcript, struct error *err);
@@ -40,36 +44,42 @@ int transcript_reopen(struct transcript *transcript, struct error *err);
  * Otherwise no other scrub can claim the transcript until it is closed. */
 int transcript_claim(const struct transcript *transcript, struct error *err);
 
-/* A record is a line, or all the lines of a pretty-printed value. Together the records are the
- * file, byte for byte. */
-struct transcript_record {
-    struct span text;
-    uint64_t line;
+/* Reads a file as records, in memory that follows the longest. A record is a line, or all the lines
+ * of a pretty-printed value. Together the records are the file, byte for byte. */
+struct reader {
+    /* Set these, and leave the rest zero. */
+    int fd; /* stays the caller's, and its offset is not used */
+    const char *name;
+    uint64_t size; /* what a live conversation adds past this could go on for ever */
+    struct progress progress;
+
+    /* The present record. */
+    struct span text;            /* with its line end */
+    uint64_t line;               /* where it starts, counting from 1 */
     const struct entry *entries; /* none when it is blank or damaged */
     size_t count;
-    const char *damage; /* or NULL */
+    struct error damage; /* "" unless it is damaged */
+
+    struct buf parsed;
+    struct buf window;
+    size_t start;    /* of what is unread, in `window` */
+    uint64_t offset; /* of the same, in the file */
+    uint64_t lines_passed;
+    bool in_long_line;
 };
 
-/* Visit every record, showing `activity` as progress. A negative result ends the walk. */
-typedef int record_visit_fn(void *context, const struct transcript_record *record,
-                            struct error *err);
-int transcript_read(const struct transcript *transcript, const char *activity,
-                    record_visit_fn *visit, void *context, struct error *err);
+/* `activity` is shown as progress. */
+struct reader transcript_reader(const struct transcript *transcript, const char *activity);
+void reader_release(struct reader *reader);
 
-/* A transcript's next version. Start from `{.fd = -1}`. */
-struct revision {
-    int fd; /* to write the new text to */
-    struct path partial;
-    bool keeps_lengths; /* of all lines */
-};
+/* Returns 1, 0 at the end, or -errno. */
+int reader_next(struct reader *reader, struct error *err);
 
-int revision_begin(struct revision *revision, const struct transcript *transcript,
+/* Create the file for a claimed transcript's next version. */
+int revision_begin(struct partial_file *revision, const struct transcript *transcript,
                    struct error *err);
 
 /* Swap it in, unless the transcript has changed or come into use. The old file becomes `*backup`,
- * a name that was free. */
-int revision_commit(struct revision *revision, const struct transcript *transcript,
-                    struct path *backup, struct error *err);
-
-/* Deletes what was not committed. */
-void revision_release(struct revision *revision);
+ * a name that was free. `keeps_lengths` says that no line has moved. */
+int revision_commit(const struct partial_file *revision, const struct transcript *transcript,
+                    bool keeps_lengths, struct path *backup, struct error *err);
