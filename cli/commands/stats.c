@@ -9,69 +9,18 @@ enum {
     LABEL_WIDTH_MIN = 10
 };
 
-struct sum {
-    char label[SOURCE_SIZE];
-    int64_t assets;
-    int64_t characters;
-    int64_t media_bytes;
-    int64_t deduplicated_bytes;
+struct table {
+    const char *label_key;
+    json_t *rows;
+    struct savings total;
+    int width; /* of the longest label */
 };
 
-struct stats {
-    struct buf tools; /* of struct sum */
-    struct buf days;
-    struct sum total;
-    struct store_usage usage;
-};
-
-static void stats_release(struct stats *stats)
-{
-    buf_release(&stats->tools);
-    buf_release(&stats->days);
-}
-
-static void add_to(struct sum *sum, const struct savings *row)
-{
-    sum->assets += row->assets;
-    sum->characters += row->characters;
-    sum->media_bytes += row->media_bytes;
-    sum->deduplicated_bytes += row->deduplicated_bytes;
-}
-
-static void add_under(struct buf *sums, const char *label, const struct savings *row)
-{
-    struct sum fresh = {0};
-    COPY_TEXT(fresh.label, label);
-    for (size_t i = BUF_COUNT(sums, struct sum); i--;)
-        if (strcmp(BUF_ITEMS(sums, struct sum)[i].label, fresh.label) == 0) {
-            add_to(&BUF_ITEMS(sums, struct sum)[i], row);
-            return;
-        }
-    add_to(&fresh, row);
-    BUF_PUSH(sums, fresh);
-}
-
-static void add_row(void *context, const struct savings *row)
-{
-    struct stats *stats = context;
-    add_under(&stats->tools, row->source, row);
-    add_under(&stats->days, row->day, row);
-    add_to(&stats->total, row);
-}
-
-static int most_saved_first(const void *left, const void *right)
-{
-    const struct sum *a = left;
-    const struct sum *b = right;
-    int64_t lead = (a->characters + a->media_bytes) - (b->characters + b->media_bytes);
-    return lead ? (lead > 0 ? -1 : 1) : strcmp(a->label, b->label);
-}
-
-static json_t *sum_to_json(const struct sum *sum, const char *label_key)
+static json_t *sum_to_json(const struct savings *sum, const char *label_key)
 {
     json_t *object = json_object();
     if (label_key)
-        json_object_set_new(object, label_key, jdoc_string(sum->label));
+        json_object_set_new(object, label_key, jdoc_string(sum->source));
     json_object_update_new(
         object, json_pack("{sI sI sI sI sI}", "assets", (json_int_t)sum->assets, "characters_saved",
                           (json_int_t)sum->characters, "estimated_tokens",
@@ -81,79 +30,79 @@ static json_t *sum_to_json(const struct sum *sum, const char *label_key)
     return object;
 }
 
-static json_t *sums_to_json(const struct buf *sums, const char *label_key)
+static void add_row(void *context, const struct savings *sum)
 {
-    json_t *array = json_array();
-    for (size_t i = 0; i < BUF_COUNT(sums, struct sum); i++)
-        json_array_append_new(array, sum_to_json(&BUF_ITEMS(sums, struct sum)[i], label_key));
-    return array;
+    struct table *table = context;
+    json_array_append_new(table->rows, sum_to_json(sum, table->label_key));
+    table->total.assets += sum->assets;
+    table->total.characters += sum->characters;
+    table->total.media_bytes += sum->media_bytes;
+    table->total.deduplicated_bytes += sum->deduplicated_bytes;
+    if ((int)strlen(sum->source) > table->width)
+        table->width = (int)strlen(sum->source);
 }
 
-static json_t *to_json(const struct stats *stats, int64_t capacity)
+static int print_json(struct context *context, const struct table *tools,
+                      const struct store_usage *usage)
 {
-    const struct store_usage *usage = &stats->usage;
-    return json_pack("{so so so sf s{sI sI sI sI}}", "total", sum_to_json(&stats->total, NULL),
-                     "by_tool", sums_to_json(&stats->tools, "source"), "by_day",
-                     sums_to_json(&stats->days, "day"), "characters_per_token",
-                     BASE64_CHARACTERS_A_TOKEN, "store", "assets", (json_int_t)usage->assets,
-                     "size", (json_int_t)usage->bytes, "pinned_size",
-                     (json_int_t)usage->pinned_bytes, "capacity", (json_int_t)capacity);
+    json_auto_t *days = json_array();
+    TRY(store_savings_list(context->store, SAVINGS_BY_DAY, add_row,
+                           &(struct table){.label_key = "day", .rows = days}, &context->err));
+    json_t *all = json_pack(
+        "{so sO sO sf s{sI sI sI sI}}", "total", sum_to_json(&tools->total, NULL), "by_tool",
+        tools->rows, "by_day", days, "characters_per_token", BASE64_CHARACTERS_A_TOKEN, "store",
+        "assets", (json_int_t)usage->assets, "size", (json_int_t)usage->bytes, "pinned_size",
+        (json_int_t)usage->pinned_bytes, "capacity", (json_int_t)context->config.capacity);
+    return output_json(all, &context->err);
 }
 
-static void print_sum(const struct sum *sum, int width)
+static void print_sum(void *width, const struct savings *sum)
 {
-    output_plain(stdout, sum->label);
-    printf("%*s %8jd %14jd %12jd %15s %13s\n", width - (int)strlen(sum->label), "",
+    output_plain(stdout, sum->source);
+    printf("%*s %8jd %14jd %12jd %15s %13s\n", *(int *)width - (int)strlen(sum->source), "",
            (intmax_t)sum->assets, (intmax_t)sum->characters,
            (intmax_t)tokens_of_base64(sum->characters),
            format_size((uint64_t)sum->media_bytes).text,
            format_size((uint64_t)sum->deduplicated_bytes).text);
 }
 
-static void print_table(const struct buf *sums, const char *title, int width)
+static int print_table(struct context *context, enum savings_grouping grouping, const char *title,
+                       int width)
 {
     printf("%-*s %8s %14s %12s %15s %13s\n", width, title, "ASSETS", "CHARS SAVED", "EST. TOKENS",
            "MEDIA NOT SENT", "DEDUPLICATED");
-    for (size_t i = 0; i < BUF_COUNT(sums, struct sum); i++)
-        print_sum(&BUF_ITEMS(sums, struct sum)[i], width);
+    TRY(store_savings_list(context->store, grouping, print_sum, &width, &context->err));
     putchar('\n');
+    return 0;
 }
 
-static void print_savings(const struct stats *stats)
+static int print_savings(struct context *context, struct table *tools)
 {
-    int width = LABEL_WIDTH_MIN;
-    for (size_t i = 0; i < BUF_COUNT(&stats->tools, struct sum); i++) {
-        int len = (int)strlen(BUF_ITEMS(&stats->tools, struct sum)[i].label);
-        width = len > width ? len : width;
-    }
-    print_table(&stats->tools, "TOOL", width);
-    print_table(&stats->days, "DAY (UTC)", width);
-    print_sum(&stats->total, width);
+    TRY(print_table(context, SAVINGS_BY_TOOL, "TOOL", tools->width));
+    TRY(print_table(context, SAVINGS_BY_DAY, "DAY (UTC)", tools->width));
+    print_sum(&tools->width, &tools->total);
     printf("\nCharacters are those the model would have received, counted once for each result.\n"
            "Tokens assume %.1f characters of base64 a token. Media not sent is the size of\n"
            "the image and document blocks that were left out of requests.\n",
            BASE64_CHARACTERS_A_TOKEN);
+    return 0;
 }
 
 static int run(struct context *context)
 {
-    struct error *err = &context->err;
-    CLEANUP(stats_release) struct stats stats = {.total.label = "total"};
-    TRY(store_savings_list(context->store, add_row, &stats, err));
-    TRY(store_usage(context->store, &stats.usage, err));
-    TRY(buf_check(&stats.tools, err));
-    TRY(buf_check(&stats.days, err));
-    if (stats.tools.len)
-        qsort(stats.tools.ptr, BUF_COUNT(&stats.tools, struct sum), sizeof(struct sum),
-              most_saved_first);
+    json_auto_t *rows = json_array();
+    struct table tools = {"source", rows, {.source = "total"}, LABEL_WIDTH_MIN};
+    struct store_usage usage;
+    TRY(store_savings_list(context->store, SAVINGS_BY_TOOL, add_row, &tools, &context->err));
+    TRY(store_usage(context->store, &usage, &context->err));
     if (context_flag(context, "json"))
-        return output_json(to_json(&stats, context->config.capacity), err);
-    if (stats.tools.len)
-        print_savings(&stats);
+        return print_json(context, &tools, &usage);
+    if (json_array_size(rows))
+        TRY(print_savings(context, &tools));
     else
         puts("Nothing has been captured yet.");
-    printf("The store holds %ju asset%s in %s of its %s.\n", (uintmax_t)stats.usage.assets,
-           stats.usage.assets == 1 ? "" : "s", format_size(stats.usage.bytes).text,
+    printf("The store holds %ju asset%s in %s of its %s.\n", (uintmax_t)usage.assets,
+           usage.assets == 1 ? "" : "s", format_size(usage.bytes).text,
            format_size((uint64_t)context->config.capacity).text);
     return 0;
 }

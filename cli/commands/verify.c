@@ -22,11 +22,11 @@ static void collect_problem(void *array, const char *problem, bool repaired)
 static int run(struct context *context)
 {
     bool json = context_flag(context, "json");
-    bool repair = context_flag(context, "repair");
     json_auto_t *problems = json_array();
-    struct verify_report report = {0};
-    TRY(store_verify(context->store, repair, json ? collect_problem : print_problem, problems,
-                     &report, &context->err));
+    struct inspection report = {.repair = context_flag(context, "repair"),
+                                .on_problem = json ? collect_problem : print_problem,
+                                .context = problems};
+    TRY(store_verify(context->store, &report, &context->err));
     if (json)
         TRY(output_json(json_pack("{sI sO sI}", "blobs_checked", (json_int_t)report.blobs_checked,
                                   "problems", problems, "repaired", (json_int_t)report.repaired),
@@ -36,8 +36,8 @@ static int run(struct context *context)
                report.blobs_checked, report.problems, report.repaired);
     if (report.problems <= report.repaired)
         return 0;
-    output_warning(repair ? "some problems could not be repaired"
-                          : "the store has problems; run 'agent-media verify --repair'");
+    output_warning(report.repair ? "some problems could not be repaired"
+                                 : "the store has problems; run 'agent-media verify --repair'");
     return EXIT_FAILURE;
 }
 

@@ -23,6 +23,7 @@ struct store_batch {
     json_t *hashes; /* as keys */
     uint64_t added;
     uint64_t deduplicated;
+    bool is_attachment; /* its one item has the id of a link, and the bytes for it */
 };
 
 struct store_batch *store_batch_new(struct store *store, const struct scope *scope)
@@ -160,10 +161,13 @@ static int find_duplicate(struct store_batch *batch, const struct item *item,
                           struct asset *duplicate, struct error *err)
 {
     const struct asset *asset = &item->asset;
-    const char *sql = *asset->id ? DUPLICATE("?4 IN (sha256, link) AND a.id = ?5")
-                      : item->url
-                          ? DUPLICATE("link = ?4 AND ?5 = ''")
-                          : DUPLICATE("sha256 = ?4 AND ?5 = '' AND a.scope IN (" OWN_SCOPES ")");
+    const char *sql = DUPLICATE("sha256 = ?4 AND a.scope IN (" OWN_SCOPES ")");
+    if (batch->is_attachment) /* an id never changes its bytes */
+        sql = SELECT_ASSETS " WHERE a.id = ?5 AND ifnull(sha256, ?4) = ?4";
+    else if (*asset->id)
+        sql = DUPLICATE("?4 IN (sha256, link) AND a.id = ?5");
+    else if (item->url)
+        sql = DUPLICATE("link = ?4");
     return row_select(batch->store, duplicate, sql,
                       ARGS(TEXT(batch->scope.name), TEXT(batch->scope.shared_name), NUMBER(0),
                            TEXT(item->url ? item->url : asset->sha256), TEXT(asset->id)),
@@ -174,7 +178,13 @@ static int find_duplicate(struct store_batch *batch, const struct item *item,
 static int merge(struct store *store, struct asset *known, const struct asset *asset,
                  struct error *err)
 {
-    enum tier old_tier = known->tier;
+    struct asset old = *known;
+    if (!asset_has_bytes(known) && asset_has_bytes(asset)) {
+        COPY_TEXT(known->sha256, asset->sha256);
+        COPY_TEXT(known->blob_extension, asset->blob_extension);
+        known->size = asset->size;
+        known->media = asset->media;
+    }
     known->pinned |= asset->pinned;
     if (asset->tier == TIER_NEEDED)
         known->tier = TIER_NEEDED;
@@ -185,21 +195,7 @@ static int merge(struct store *store, struct asset *known, const struct asset *a
     if (!*known->hint)
         COPY_TEXT(known->hint, asset->hint);
     asset_set_used(known, store, asset->used_at > known->used_at ? asset->used_at : known->used_at);
-    return row_update(store, known, old_tier, err);
-}
-
-static int insert(struct store *store, struct item *item, struct error *err)
-{
-    struct asset *asset = &item->asset;
-    if (!*asset->id)
-        return row_insert_new(store, asset, item->stem, span_of(item->url), err);
-    int inserted = row_insert(store, asset, span_of(item->url), err);
-    if (inserted == 0)
-        return error_set(
-            err, -EEXIST,
-            "the id %s already means another asset, which was not changed. Choose another id",
-            asset->id);
-    return inserted;
+    return row_update(store, &old, known, err);
 }
 
 static int index_item(struct store_batch *batch, struct item *item, struct error *err)
@@ -209,10 +205,13 @@ static int index_item(struct store_batch *batch, struct item *item, struct error
     int known = item->url ? 1 : blob_claim(batch->store, asset, err);
     TRY(known);
     batch->added += known ? 0 : asset->size;
-    int found = known ? find_duplicate(batch, item, &duplicate, err) : 0;
+    int found = known || batch->is_attachment ? find_duplicate(batch, item, &duplicate, err) : 0;
     TRY(found);
+    if (!found && batch->is_attachment)
+        return error_set(err, -EEXIST, "%s already has other bytes, or has been removed",
+                         asset->id);
     if (!found)
-        return insert(batch->store, item, err);
+        return row_insert(batch->store, asset, item->stem, item->url, err);
     TRY(merge(batch->store, &duplicate, asset, err));
     *asset = duplicate;
     /* A link that was fetched brings its blob into the batch. */
@@ -272,108 +271,58 @@ int store_batch_commit(struct store_batch *batch, struct error *err)
 
 /* ---- Adding one thing ---- */
 
-/* The caller still has the bytes of a put that was refused, so its blob need not stay. */
-static void discard(struct store *store, const struct asset *staged)
-{
-    CLEANUP(transaction_release) struct transaction transaction = {0};
-    if (transaction_begin(&transaction, store, UNSYNCED, NULL) == 0 &&
-        trash_add(store, staged, NULL) == 0 && transaction_commit(&transaction, NULL) == 0)
-        trash_empty(store, 1, 0, NULL);
-}
+enum put_kind {
+    PUT_BYTES,
+    PUT_LINK,
+    PUT_ATTACHMENT
+};
 
-static int put(struct store *store, const struct scope *scope, struct span content, bool is_link,
-               const struct origin *origin, struct asset *asset, struct error *err)
+static int put(struct store *store, const struct scope *scope, struct span content,
+               enum put_kind kind, const struct origin *origin, struct asset *asset,
+               struct error *err)
 {
     CLEANUP(store_batch_freep) struct store_batch *batch = store_batch_new(store, scope);
     struct asset staged;
     if (!batch)
         return error_memory(err);
+    batch->is_attachment = kind == PUT_ATTACHMENT;
     static const struct origin unknown;
     origin = origin ? origin : &unknown;
-    TRY(is_link ? store_batch_add_link(batch, content, origin, &staged, err)
-                : store_batch_add(batch, (struct content){content, false}, origin, &staged, err));
+    TRY(kind == PUT_LINK
+            ? store_batch_add_link(batch, content, origin, &staged, err)
+            : store_batch_add(batch, (struct content){content, false}, origin, &staged, err));
     int code = store_batch_commit(batch, err);
     if (code == 0)
         *asset = *store_batch_asset(batch, 0);
-    else if ((code == -ENOSPC || code == -EEXIST) && !is_link && !store_batch_deduplicated(batch))
-        discard(store, &staged);
+    /* The caller still has the bytes of a put that was refused, so its blob need not stay. */
+    if ((code == -ENOSPC || code == -EEXIST) && kind != PUT_LINK && !batch->deduplicated &&
+        db_write(store, UNSYNCED, ADD_TO_TRASH,
+                 ARGS(TEXT(staged.sha256), TEXT(staged.blob_extension)), NULL) == 0)
+        trash_empty(store, 1, 0, NULL);
     return code;
 }
 
 int store_put(struct store *store, const struct scope *scope, struct span bytes,
               const struct origin *origin, struct asset *asset, struct error *err)
 {
-    return put(store, scope, bytes, false, origin, asset, err);
+    return put(store, scope, bytes, PUT_BYTES, origin, asset, err);
 }
 
 int store_put_link(struct store *store, const struct scope *scope, struct span url,
                    const struct origin *origin, struct asset *asset, struct error *err)
 {
-    return put(store, scope, url, true, origin, asset, err);
-}
-
-/* An id never changes its bytes. */
-static int write_bytes_to_row(struct store *store, const struct asset *asset, struct error *err)
-{
-    const struct media *media = &asset->media;
-    struct asset old;
-    int found = row_select(store, &old,
-                           "SELECT " ASSET_COLUMNS
-                           " FROM assets a WHERE id = ?1 AND ifnull(sha256, ?2) = ?2",
-                           ARGS(TEXT(asset->id), TEXT(asset->sha256)), err);
-    if (found <= 0)
-        return found < 0 ? found
-                         : error_set(err, -EEXIST,
-                                     "%s already has other bytes, or has been removed", asset->id);
-    TRY(row_count_in_scope(store, old.scope, old.tier, (int64_t)(asset->size - old.size), err));
-    return db_run(store,
-                  "UPDATE assets SET sha256 = ?2, blob_extension = ?3, size = ?4, mime = ?5,"
-                  " extension = ?6, width = ?7, height = ?8, recognised = ?9, used = max(used, ?10)"
-                  " WHERE id = ?1",
-                  ARGS(TEXT(asset->id), TEXT(asset->sha256), TEXT(asset->blob_extension),
-                       NUMBER(asset->size), TEXT(media->mime), TEXT(media->extension),
-                       NUMBER(media->width), NUMBER(media->height), NUMBER(media->recognised),
-                       NUMBER(asset->used_at)),
-                  err);
-}
-
-static int index_attachment(struct store *store, struct asset *asset, struct error *err)
-{
-    CLEANUP(transaction_release) struct transaction transaction = {0};
-    json_auto_t *spared = json_pack("{sn}", asset->sha256);
-    if (!spared)
-        return error_memory(err);
-    TRY(transaction_begin(&transaction, store, DURABLE, err));
-    int known = blob_claim(store, asset, err);
-    TRY(known);
-    TRY(write_bytes_to_row(store, asset, err));
-    int trash =
-        evict_for_write(store, spared, known ? 0 : asset->size, asset->tier == TIER_NAMED, err);
-    TRY(trash);
-    TRY(transaction_commit(&transaction, err));
-    return trash;
+    return put(store, scope, url, PUT_LINK, origin, asset, err);
 }
 
 int store_attach(struct store *store, struct asset *asset, struct span bytes, struct error *err)
 {
-    CLEANUP(lock_release) struct lock_guard lock = {0};
-    struct asset fetched = *asset;
-    asset_set_used(&fetched, store, clock_now());
-    TRY(blob_check_size(store->config, bytes.len, err));
-    TRY(index_open_to_write(store, &lock, err));
-    struct staging staging = {store, 0};
-    int written = blob_stage(&staging, (struct content){bytes, false}, span_of(asset->media.mime),
-                             &fetched, err);
-    TRY(written);
-    TRY(blob_sync(&staging, err));
-    int trash = index_attachment(store, &fetched, err);
-    lock_release(&lock);
-    if (written && (trash == -ENOSPC || trash == -EEXIST))
-        discard(store, &fetched);
-    TRY(trash);
-    if (trash)
-        trash_empty(store, trash, 0, NULL);
-    *asset = fetched;
+    if (store->mode == STORE_READ_ONLY)
+        return db_error(store, SQLITE_READONLY, err);
+    struct asset link = *asset;
+    struct scope scope = {.is_named = link.tier == TIER_NAMED};
+    struct origin origin = {.id = link.id, .declared_type = span_of(link.media.mime)};
+    TRY(put(store, &scope, bytes, PUT_ATTACHMENT, &origin, asset, err));
+    COPY_TEXT(asset->name, link.name); /* the one that the caller's scope sees */
     return 0;
 }
 

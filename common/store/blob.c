@@ -153,17 +153,17 @@ int blob_claim(struct store *store, struct asset *asset, struct error *err)
     int known = row_holding(store, asset->sha256, &holder, err);
     TRY(known);
     if (!known)
-        return row_count_bytes(store, (int64_t)asset->size, err);
+        return db_run(store, "UPDATE totals SET bytes = bytes + ?", ARGS(NUMBER(asset->size)), err);
     /* Bytes with no signature, declared as two types at once, were staged under two names. */
     if (strcmp(holder.blob_extension, asset->blob_extension) != 0) {
-        TRY(trash_add(store, asset, err));
+        TRY(db_run(store, ADD_TO_TRASH, ARGS(TEXT(asset->sha256), TEXT(asset->blob_extension)),
+                   err));
         COPY_TEXT(asset->blob_extension, holder.blob_extension);
     }
     return 1;
 }
 
-int blob_read(const struct store *store, const struct asset *asset, struct buf *out,
-              struct error *err)
+int store_peek(struct store *store, const struct asset *asset, struct buf *out, struct error *err)
 {
     struct path path;
     TRY(store_blob_path(store, asset, &path, err));
@@ -180,34 +180,25 @@ int blob_read(const struct store *store, const struct asset *asset, struct buf *
                      code == -ENOENT ? "missing" : "damaged");
 }
 
-/* `*last` becomes the last row dealt with. */
-static int unlink_blobs(struct store *store, int64_t limit, int64_t *last, struct error *err)
-{
-    CLEANUP(db_donep) sqlite3_stmt *row = NULL;
-    int more = db_query(store, &row,
-                        "SELECT rowid, sha256, blob_extension, EXISTS(SELECT 1 FROM assets WHERE"
-                        " sha256 = t.sha256 AND blob_extension = t.blob_extension)"
-                        " FROM trash t ORDER BY rowid LIMIT ?",
-                        ARGS(NUMBER(limit)), err);
-    for (; more > 0; more = db_next(store, row, err)) {
-        struct path path;
-        if (!sqlite3_column_int(row, 3) &&
-            blob_path(store, db_text(row, 1), db_text(row, 2), &path, NULL) == 0 &&
-            unlink(path.text) < 0 && errno != ENOENT)
-            return error_errno(err, "cannot delete %s", path.text);
-        *last = sqlite3_column_int64(row, 0);
-    }
-    return more;
-}
+#define IS_OLDEST_TRASH "rowid IN (SELECT rowid FROM trash ORDER BY rowid LIMIT ?)"
 
 int trash_empty(struct store *store, int64_t limit, int64_t timeout, struct error *err)
 {
     CLEANUP(lock_release) struct lock_guard lock = {0};
     CLEANUP(transaction_release) struct transaction transaction = {0};
-    int64_t last = 0;
+    CLEANUP(db_donep) sqlite3_stmt *row = NULL;
     TRY(lock_exclusive(&lock, store, timeout, err));
     TRY(transaction_begin(&transaction, store, UNSYNCED, err));
-    TRY(unlink_blobs(store, limit, &last, err));
-    TRY(db_run(store, "DELETE FROM trash WHERE rowid <= ?", ARGS(NUMBER(last)), err));
+    int more =
+        db_query(store, &row,
+                 "SELECT * FROM trash t WHERE " IS_OLDEST_TRASH " AND NOT EXISTS(SELECT 1"
+                 " FROM assets WHERE sha256 = t.sha256 AND blob_extension = t.blob_extension)",
+                 ARGS(NUMBER(limit)), err);
+    for (struct path path; more > 0; more = db_next(store, row, err))
+        if (blob_path(store, db_text(row, 0), db_text(row, 1), &path, NULL) == 0 &&
+            unlink(path.text) < 0 && errno != ENOENT)
+            return error_errno(err, "cannot delete %s", path.text);
+    TRY(more);
+    TRY(db_run(store, "DELETE FROM trash WHERE " IS_OLDEST_TRASH, ARGS(NUMBER(limit)), err));
     return transaction_commit(&transaction, err);
 }

@@ -26,10 +26,6 @@ int blob_sync(const struct staging *staging, struct error *err);
  * the index already has for these bytes. Returns 1 if it had one. */
 int blob_claim(struct store *store, struct asset *asset, struct error *err);
 
-/* Append the bytes. -ENOENT when the file is missing, -EBADMSG when it fails its hash. */
-int blob_read(const struct store *store, const struct asset *asset, struct buf *out,
-              struct error *err);
-
 /* A blob is deleted in two steps. The transaction that drops its last asset lists it in the table
  * `trash`, and whoever next gets the exclusive lock unlinks it. So a crash between the two leaks
  * nothing, and a writer that has just found the file never loses it.

@@ -32,34 +32,35 @@ enum {
     " WHERE +s.tier <= ? AND pinned = 0 AND " SPEAKS_FOR_BLOB                                      \
     " ORDER BY bytes DESC, s.tier DESC, s.scope DESC, used"
 
-/* Drop the first asset that `sql` selects, until there is none or `limit` is reached. */
-static int drop_each(struct store *store, const char *sql, const struct db_value *args,
-                     int64_t limit, const char *fate, uint64_t *freed, struct error *err)
+int evict_asset(struct store *store, const char *id, const char *fate, struct error *err)
 {
-    int count = 0;
-    for (; count < limit; count++) {
-        char id[ID_SIZE];
-        CLEANUP(db_donep) sqlite3_stmt *row = NULL;
-        int found = db_query(store, &row, sql, args, err);
+    CLEANUP(transaction_release) struct transaction transaction = {0};
+    TRY(transaction_begin(&transaction, store, DURABLE, err));
+    TRY(row_drop(store, id, fate, err));
+    return transaction_commit(&transaction, err);
+}
+
+/* Drop the first asset that `sql` selects, until there is none or `limit` is reached. Returns how
+ * many went. */
+static int drop_each(struct store *store, const char *sql, const struct db_value *args, int limit,
+                     const char *fate, struct error *err)
+{
+    for (int count = 0; count < limit; count++) {
+        struct asset asset;
+        int found = row_select(store, &asset, sql, args, err);
         if (found <= 0)
             return found < 0 ? found : count;
-        COPY_TEXT(id, db_text(row, 0));
-        db_donep(&row);
-        int dropped = row_drop(store, id, fate, freed, err);
+        int dropped = row_drop(store, asset.id, fate, err);
         if (dropped <= 0)
             return dropped < 0 ? dropped : db_damaged(store, "its indexes disagree", err);
     }
-    return count;
+    return limit;
 }
 
-int evict_expired(struct store *store, int64_t limit, struct gc_report *report, struct error *err)
+static int drop_expired(struct store *store, int limit, struct error *err)
 {
-    int count =
-        drop_each(store, "SELECT id FROM assets WHERE " IS_EXPIRED,
-                  ARGS(EXPIRY_ARGS(store->config)), limit, "expired", &report->bytes_freed, err);
-    TRY(count);
-    report->expired += (uint64_t)count;
-    return 0;
+    return drop_each(store, ASSETS_WHERE IS_EXPIRED, ARGS(EXPIRY_ARGS(store->config)), limit,
+                     "expired", err);
 }
 
 struct eviction {
@@ -67,6 +68,7 @@ struct eviction {
     int64_t needed;       /* bytes to free, however many blobs that takes */
     int64_t limit;        /* blobs to evict, once that is done */
     int64_t excess;       /* bytes above the capacity */
+    int count;            /* of the assets that have been evicted */
 };
 
 static bool is_finished(const struct eviction *eviction)
@@ -74,49 +76,40 @@ static bool is_finished(const struct eviction *eviction)
     return eviction->excess <= 0 || (eviction->needed <= 0 && eviction->limit <= 0);
 }
 
-/* Evict up to `most` of the blobs that `sql` lists. Returns how many. */
-static int evict_listed(struct store *store, const char *sql, int64_t argument, size_t most,
-                        struct eviction *eviction, struct gc_report *report, struct error *err)
+/* Evict the blobs that `sql` lists, or only the first. Returns 1 if it may list more.
+ * SQLite lets a query go on while the rows that it has passed are deleted. */
+static int evict_listed(struct store *store, const char *sql, int64_t argument, bool only_first,
+                        struct eviction *eviction, struct error *err)
 {
-    CLEANUP(buf_release) struct buf victims = {0};
     CLEANUP(db_donep) sqlite3_stmt *row = NULL;
-    size_t count = 0;
     int more = is_finished(eviction) ? 0 : db_query(store, &row, sql, ARGS(NUMBER(argument)), err);
     for (; more > 0; more = db_next(store, row, err)) {
-        struct sha256_text victim = {""};
-        COPY_TEXT(victim.text, db_text(row, 0));
-        if (json_object_get(eviction->spared, victim.text))
+        if (json_object_get(eviction->spared, db_text(row, 0)))
             continue;
-        BUF_PUSH(&victims, victim);
         eviction->excess -= sqlite3_column_int64(row, 1);
         eviction->needed -= sqlite3_column_int64(row, 1);
         eviction->limit -= eviction->needed <= 0;
-        if (++count == most || is_finished(eviction))
+        struct sha256_text victim;
+        COPY_TEXT(victim.text, db_text(row, 0));
+        int dropped = drop_each(store, ASSETS_WHERE "sha256 = ?", ARGS(TEXT(victim.text)), INT_MAX,
+                                "was evicted", err);
+        TRY(dropped);
+        eviction->count += dropped;
+        if (only_first || is_finished(eviction))
             break;
     }
-    db_donep(&row);
-    TRY(more);
-    TRY(buf_check(&victims, err));
-    for (size_t i = 0; i < count; i++) {
-        int dropped = drop_each(store, "SELECT id FROM assets WHERE sha256 = ?",
-                                ARGS(TEXT(BUF_ITEMS(&victims, struct sha256_text)[i].text)),
-                                INT_MAX, "was evicted", &report->bytes_freed, err);
-        TRY(dropped);
-        report->evicted += (uint64_t)dropped;
-    }
-    return (int)count;
+    return more;
 }
 
 /* Returns 1 if it ran out of blobs that may go, or else 0. */
-static int evict(struct store *store, struct eviction *eviction, struct gc_report *report,
-                 struct error *err)
+static int evict(struct store *store, struct eviction *eviction, struct error *err)
 {
     const struct config *config = store->config;
     bool is_strict = config->capacity_is_set;
     TRY(db_number(store, &eviction->excess, "SELECT bytes - ? FROM totals",
                   ARGS(NUMBER(config->capacity)), err));
-    TRY(evict_listed(store, OLDEST_ORDINARY, is_strict ? INT64_MAX : clock_now() - RECENT_MS,
-                     SIZE_MAX, eviction, report, err));
+    TRY(evict_listed(store, OLDEST_ORDINARY, is_strict ? INT64_MAX : clock_now() - RECENT_MS, false,
+                     eviction, err));
     if (is_finished(eviction))
         return 0;
 
@@ -126,17 +119,31 @@ static int evict(struct store *store, struct eviction *eviction, struct gc_repor
         TRY(db_number(store, &exempt, "SELECT sum(bytes) FROM sizes WHERE tier = 2", NULL, err));
     eviction->excess -= exempt;
     /* One at a time, since each may change which scope is the largest. */
-    for (int count = 1; count > 0;)
-        TRY(count = evict_listed(store, OLDEST_OF_LARGEST_SCOPE,
-                                 is_strict ? TIER_NEEDED : TIER_NAMED, 1, eviction, report, err));
+    for (int more = 1; more;)
+        TRY(more = evict_listed(store, OLDEST_OF_LARGEST_SCOPE,
+                                is_strict ? TIER_NEEDED : TIER_NAMED, true, eviction, err));
     store->is_over_capacity = exempt > 0 && eviction->excess + exempt > 0;
     return !is_finished(eviction);
 }
 
-int evict_to_capacity(struct store *store, int64_t limit, struct gc_report *report,
-                      struct error *err)
+int evict_step(struct store *store, int limit, struct gc_report *report, struct error *err)
 {
-    return evict(store, &(struct eviction){.limit = limit}, report, err);
+    CLEANUP(transaction_release) struct transaction transaction = {0};
+    struct eviction eviction = {.limit = limit};
+    int64_t bytes = 0;
+    TRY(transaction_begin(&transaction, store, DURABLE, err));
+    TRY(db_number(store, &bytes, "SELECT bytes FROM totals", NULL, err));
+    int expired = drop_expired(store, limit, err);
+    TRY(expired);
+    if (expired < limit)
+        TRY(evict(store, &eviction, err));
+    int64_t freed = 0;
+    TRY(db_number(store, &freed, "SELECT ? - bytes FROM totals", ARGS(NUMBER(bytes)), err));
+    TRY(transaction_commit(&transaction, err));
+    report->expired += (uint64_t)expired;
+    report->evicted += (uint64_t)eviction.count;
+    report->bytes_freed += (uint64_t)freed;
+    return expired + eviction.count;
 }
 
 int evict_for_write(struct store *store, const json_t *spared, uint64_t added, bool is_named,
@@ -150,15 +157,15 @@ int evict_for_write(struct store *store, const json_t *spared, uint64_t added, b
                           ARGS(EXPIRY_ARGS(config), NUMBER(config->capacity)), err);
     if (has_work <= 0)
         return has_work;
-    struct gc_report report = {0};
-    TRY(evict_expired(store, BACKLOG_STEP, &report, err));
+    int expired = drop_expired(store, BACKLOG_STEP, err);
+    TRY(expired);
     struct eviction eviction = {.spared = spared, .needed = (int64_t)added, .limit = BACKLOG_STEP};
-    int ran_out = added ? evict(store, &eviction, &report, err) : 0;
+    int ran_out = added ? evict(store, &eviction, err) : 0;
     TRY(ran_out);
     if (ran_out && (config->capacity_is_set || is_named))
         return error_set(err, -ENOSPC,
                          "the store is at its capacity of %s, and nothing more may be evicted; "
                          "unpin or remove assets, or raise AGENT_MEDIA_CAPACITY_MB",
                          format_size((uint64_t)config->capacity).text);
-    return (int)(report.expired + report.evicted) + BACKLOG_STEP;
+    return expired + eviction.count + BACKLOG_STEP;
 }

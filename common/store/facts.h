@@ -25,7 +25,7 @@ int store_fact_get(struct store *store, const char *subject, const char *key, st
 int store_fact_set(struct store *store, const char *subject, const char *key, const char *value,
                    struct error *err);
 
-/* Add to a number, which starts at 0, atomically but not durably. */
+/* Add to a number, which starts at 0, atomically but not durably, and give the new `sum`. */
 int store_fact_add(struct store *store, const char *subject, const char *key, int64_t amount,
                    int64_t *sum, struct error *err);
 

@@ -209,11 +209,8 @@ int store_list(struct store *store, const struct scope *scope, size_t limit, ass
                void *context, struct error *err)
 {
     CLEANUP(db_donep) sqlite3_stmt *row = NULL;
-    const char *sql = FOR_SCOPE(scope, LISTING);
-    int more = index_open_to_read(store, err);
-    if (more > 0)
-        more = db_query(store, &row, sql,
-                        ARGS(LIVE_ARGS(store, scope), NUMBER(limit ? (int64_t)limit : -1)), err);
+    int more = db_read(store, &row, FOR_SCOPE(scope, LISTING),
+                       ARGS(LIVE_ARGS(store, scope), NUMBER(limit ? (int64_t)limit : -1)), err);
     for (; more > 0; more = db_next(store, row, err)) {
         struct asset asset;
         row_read(store, row, &asset);

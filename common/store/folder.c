@@ -20,12 +20,15 @@ bool store_has_file(const struct config *config, const char *name)
     return store_path(config, name, &path, NULL) == 0 && access(path.text, F_OK) == 0;
 }
 
-bool store_has_blobs(const struct config *config)
+DIR *store_open_dir(const struct config *config, const char *name)
 {
     struct path path;
-    if (store_path(config, BLOBS_DIR, &path, NULL) < 0)
-        return false;
-    CLEANUP(closedirp) DIR *dir = opendir(path.text);
+    return store_path(config, name, &path, NULL) == 0 ? opendir(path.text) : NULL;
+}
+
+bool store_has_blobs(const struct config *config)
+{
+    CLEANUP(closedirp) DIR *dir = store_open_dir(config, BLOBS_DIR);
     for (const struct dirent *entry; dir && (entry = readdir(dir));)
         if (entry->d_name[0] != '.')
             return true;

@@ -22,6 +22,7 @@
 /* The path of a file or folder in the store. */
 int store_path(const struct config *config, const char *name, struct path *path, struct error *err);
 bool store_has_file(const struct config *config, const char *name);
+DIR *store_open_dir(const struct config *config, const char *name); /* NULL on failure */
 
 /* Does blobs/ hold any finished file? */
 bool store_has_blobs(const struct config *config);

@@ -23,8 +23,7 @@ static void search_piece(void *context, const struct conversation_text *piece)
         struct asset asset;
         if (!reference_form_is_inline(reference.form) ||
             row_select(search->store, &asset,
-                       "SELECT " ASSET_COLUMNS " FROM assets a"
-                       " WHERE id = ?1 AND (?2 IS NULL OR ifnull(project, ?2) = ?2)",
+                       ASSETS_WHERE "id = ?1 AND (?2 IS NULL OR ifnull(project, ?2) = ?2)",
                        ARGS(TEXT(reference.id), TEXT(search->project)), NULL) <= 0)
             continue;
         json_object_set_new_nocheck(search->visited, name, json_true());

@@ -4,8 +4,8 @@
 #include <fcntl.h>
 #include <sys/file.h>
 
-#include "common/base/ascii.h"
 #include "common/base/clock.h"
+#include "common/base/url.h"
 #include "common/store/schema.h"
 
 /* ---- The lock file ---- */
@@ -44,16 +44,6 @@ static int lock_timeout(const struct store *store, struct error *err)
                      store->config->dir);
 }
 
-/* Opened each time, since the store may have been deleted and made again since the last. */
-static int open_lock(const struct store *store, struct error *err)
-{
-    struct path path;
-    TRY(store_path(store->config, LOCK_FILE, &path, err));
-    int flags = store->mode == STORE_READ_ONLY ? O_RDONLY : O_RDWR | O_CREAT;
-    int fd = open(path.text, flags | O_CLOEXEC, 0600);
-    return fd >= 0 ? fd : error_errno(err, "cannot write in the store %s", store->config->dir);
-}
-
 static bool pause_until(int64_t deadline)
 {
     if (clock_steady() >= deadline)
@@ -62,11 +52,16 @@ static bool pause_until(int64_t deadline)
     return true;
 }
 
+/* The file is opened each time, since the store may have been deleted and made again. */
 static int take(struct lock_guard *lock, struct store *store, int kind, int64_t deadline,
                 struct error *err)
 {
-    CLEANUP(closep) int fd = open_lock(store, err);
-    TRY(fd);
+    struct path path;
+    TRY(store_path(store->config, LOCK_FILE, &path, err));
+    int flags = store->mode == STORE_READ_ONLY ? O_RDONLY : O_RDWR | O_CREAT;
+    CLEANUP(closep) int fd = open(path.text, flags | O_CLOEXEC, 0600);
+    if (fd < 0)
+        return error_errno(err, "cannot write in the store %s", store->config->dir);
     while (flock(fd, kind | LOCK_NB) < 0) {
         if (errno != EWOULDBLOCK)
             return error_errno(err, "cannot lock the store %s", store->config->dir);
@@ -143,12 +138,12 @@ int db_error(const struct store *store, int result, struct error *err)
     }
 }
 
-static int prepare(sqlite3 *db, const char *sql, sqlite3_stmt **statement)
+static int prepare(sqlite3 *db, struct span sql, sqlite3_stmt **statement)
 {
     for (*statement = NULL; (*statement = sqlite3_next_stmt(db, *statement));)
-        if (!sqlite3_stmt_busy(*statement) && strcmp(sqlite3_sql(*statement), sql) == 0)
+        if (!sqlite3_stmt_busy(*statement) && span_is(sql, sqlite3_sql(*statement)))
             return SQLITE_OK;
-    return sqlite3_prepare_v2(db, sql, -1, statement, NULL);
+    return sqlite3_prepare_v2(db, sql.ptr, (int)sql.len, statement, NULL);
 }
 
 static int bind_value(sqlite3_stmt *statement, int at, const struct db_value *value)
@@ -159,13 +154,27 @@ static int bind_value(sqlite3_stmt *statement, int at, const struct db_value *va
                                SQLITE_UTF8);
 }
 
+static int start(struct store *store, sqlite3_stmt **row, struct span sql,
+                 const struct db_value *args, struct error *err)
+{
+    int result = prepare(store->index.db, sql, row);
+    int count = result == SQLITE_OK && args ? sqlite3_bind_parameter_count(*row) : 0;
+    for (int i = 0; result == SQLITE_OK && i < count && args[i].kind != DB_END; i++)
+        result = bind_value(*row, i + 1, &args[i]);
+    return result == SQLITE_OK ? db_next(store, *row, err) : db_error(store, result, err);
+}
+
 int db_query(struct store *store, sqlite3_stmt **row, const char *sql, const struct db_value *args,
              struct error *err)
 {
-    int result = prepare(store->index.db, sql, row);
-    for (int i = 0; result == SQLITE_OK && args && args[i].kind != DB_END; i++)
-        result = bind_value(*row, i + 1, &args[i]);
-    return result == SQLITE_OK ? db_next(store, *row, err) : db_error(store, result, err);
+    return start(store, row, span_of(sql), args, err);
+}
+
+int db_read(struct store *store, sqlite3_stmt **row, const char *sql, const struct db_value *args,
+            struct error *err)
+{
+    int exists = index_open_to_read(store, err);
+    return exists > 0 ? db_query(store, row, sql, args, err) : exists;
 }
 
 int db_next(struct store *store, sqlite3_stmt *row, struct error *err)
@@ -188,10 +197,13 @@ void db_donep(sqlite3_stmt **row)
 int db_number(struct store *store, int64_t *number, const char *sql, const struct db_value *args,
               struct error *err)
 {
-    CLEANUP(db_donep) sqlite3_stmt *row = NULL;
-    int found = db_query(store, &row, sql, args, err);
-    if (found > 0)
-        *number = sqlite3_column_int64(row, 0);
+    int found = 0;
+    for (struct span rest = span_of(sql), statement; span_next(&rest, ';', &statement);) {
+        CLEANUP(db_donep) sqlite3_stmt *row = NULL;
+        TRY(found = start(store, &row, statement, args, err));
+        if (found)
+            *number = sqlite3_column_int64(row, 0);
+    }
     return found;
 }
 
@@ -245,11 +257,7 @@ static int open_file(const struct config *config, const struct open_mode *mode, 
 {
     CLEANUP(buf_release) struct buf uri = {0};
     buf_add_text(&uri, "file:");
-    for (const char *c = config->dir; *c; c++)
-        if (ascii_is_one_of(*c, "%?#") || (c[0] == '/' && c[1] == '/'))
-            buf_printf(&uri, "%%%02x", (unsigned)*c);
-        else
-            buf_add_char(&uri, *c);
+    url_escape(&uri, span_of(config->dir));
     buf_printf(&uri, "/" INDEX_FILE "?%s", mode->query);
     if (uri.failed)
         return SQLITE_NOMEM;
@@ -450,7 +458,7 @@ static int create(struct store *store, struct error *err)
         CLEANUP(lock_release) struct lock_guard lock = {0};
         int code = lock_exclusive(&lock, store, 0, err);
         if (code == 0)
-            return store_exists(store) ? 0 : schema_install(store->config, NULL, err);
+            return store_exists(store) ? 0 : schema_install(store->config, err);
         if (code != -EBUSY || !lock_pause(store))
             return code;
     }
@@ -499,28 +507,16 @@ enum {
     WAL_FRAMES_OVERDUE = 20000
 };
 
-/* This pragma acts as it is compiled, so it cannot be kept as the other statements are. */
-static int set_durability(struct store *store, enum durability durability, struct error *err)
-{
-    static const char *const pragmas[] = {
-        [DURABLE] = "PRAGMA synchronous=FULL",
-        [UNSYNCED] = "PRAGMA synchronous=NORMAL",
-    };
-    if (store->index.sync_pragma == pragmas[durability])
-        return 0;
-    int result = sqlite3_exec(store->index.db, pragmas[durability], NULL, NULL, NULL);
-    if (result != SQLITE_OK)
-        return db_error(store, result, err);
-    store->index.sync_pragma = pragmas[durability];
-    return 0;
-}
-
 int transaction_begin(struct transaction *transaction, struct store *store,
                       enum durability durability, struct error *err)
 {
-    transaction->store = store;
     TRY(index_open_to_write(store, &transaction->lock, err));
-    TRY(set_durability(store, durability, err));
+    /* This pragma acts as it is compiled, so it cannot be kept as the other statements are. */
+    const char *pragma =
+        durability == DURABLE ? "PRAGMA synchronous=FULL" : "PRAGMA synchronous=NORMAL";
+    int result = sqlite3_exec(store->index.db, pragma, NULL, NULL, NULL);
+    if (result != SQLITE_OK)
+        return db_error(store, result, err);
     /* A transaction that starts as a reader fails, without waiting, if another writes first. */
     int code = db_run(store, "BEGIN IMMEDIATE", NULL, err);
     /* Connections in one process share their shared memory, also a read-only one's. */
@@ -547,7 +543,7 @@ static void empty_log(struct store *store)
 
 int transaction_commit(struct transaction *transaction, struct error *err)
 {
-    struct store *store = transaction->store;
+    struct store *store = transaction->lock.store;
     TRY(db_run(store, "COMMIT", NULL, err));
     store->waited = 0;
     lock_release(&transaction->lock);

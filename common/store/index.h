@@ -13,7 +13,6 @@
 struct connection {
     sqlite3 *db;
     bool is_temporary; /* serves one call: it cannot write, or cannot see others' writes */
-    const char *sync_pragma;
     int wal_frames;
 };
 
@@ -78,7 +77,7 @@ struct db_value {
 #define NUMBER(value) ((struct db_value){.kind = DB_NUMBER, .number = (int64_t)(value)})
 #define BYTES(span) ((struct db_value){.kind = DB_TEXT, .text = (span)})
 #define TEXT(string) BYTES(span_of(string))
-/* The values of ?1, ?2 and so on. Pass NULL for none. */
+/* The values of ?1, ?2 and so on. A statement need not use them all. Pass NULL for none. */
 #define ARGS(...) ((const struct db_value[]){__VA_ARGS__, {0}})
 
 /* Start a query, and return 1 with `*row` on its first row, or 0 if it has none. Own the row with
@@ -88,7 +87,12 @@ int db_query(struct store *store, sqlite3_stmt **row, const char *sql, const str
 int db_next(struct store *store, sqlite3_stmt *row, struct error *err);
 void db_donep(sqlite3_stmt **row);
 
-/* Returns 1 if the statement gave a row, or else 0. */
+/* As db_query(), after index_open_to_read(). Where there is no store, there is no row. */
+int db_read(struct store *store, sqlite3_stmt **row, const char *sql, const struct db_value *args,
+            struct error *err);
+
+/* Run statements that are separated by semicolons, and have none inside. They share `args`.
+ * Returns 1 if the last gave a row, or else 0. */
 int db_run(struct store *store, const char *sql, const struct db_value *args, struct error *err);
 
 /* As db_run(), and the row's first column is written to `*number`. */
@@ -111,7 +115,6 @@ enum durability {
 
 /* Start from `{0}`. Releasing one that was not committed rolls it back. */
 struct transaction {
-    struct store *store;
     struct lock_guard lock;
 };
 
@@ -121,6 +124,6 @@ int transaction_begin(struct transaction *transaction, struct store *store,
 int transaction_commit(struct transaction *transaction, struct error *err);
 void transaction_release(struct transaction *transaction);
 
-/* One statement as a transaction. */
+/* db_run() as a transaction. */
 int db_write(struct store *store, enum durability durability, const char *sql,
              const struct db_value *args, struct error *err);

@@ -325,19 +325,16 @@ static int release_assets(struct pass *pass, bool has_any_folder)
                " AND (SELECT used FROM assets WHERE id = needs.id) <= ?1"
                " AND (SELECT " WAS_SEARCHED " FROM conversations c WHERE id = conversation)",
                ARGS(NUMBER(pass->began - MISSING_MS), NUMBER(NAME_SET_LENGTH_MIN)), err));
-    if (sqlite3_changes(store->index.db)) {
+    if (sqlite3_changes(store->index.db))
         TRY(db_run(store,
-                   "UPDATE assets SET tier = 0 WHERE tier = 2 AND id NOT IN (SELECT id FROM needs)",
+                   "UPDATE assets SET tier = 0 WHERE tier = 2 AND id NOT IN (SELECT id FROM "
+                   "needs);" RECOUNT_SIZES,
                    NULL, err));
-        TRY(db_run(store, "DELETE FROM sizes", NULL, err));
-        TRY(db_run(store, "INSERT INTO sizes " SCOPE_SIZES, NULL, err));
-    }
     /* The 30 days start only now, since this pass may have been interrupted for weeks. */
-    TRY(db_run(store, "UPDATE needs SET missing_since = max(?1, ?2) WHERE missing_since = ?1",
-               ARGS(NUMBER(pass->began), NUMBER(clock_now())), err));
     TRY(db_run(store,
+               "UPDATE needs SET missing_since = max(?1, ?2) WHERE missing_since = ?1;"
                "DELETE FROM facts WHERE subject = '" UPKEEP_SUBJECT "' AND key = '" FACT_PLACE "'",
-               NULL, err));
+               ARGS(NUMBER(pass->began), NUMBER(clock_now())), err));
     return transaction_commit(&transaction, err);
 }
 

@@ -72,8 +72,7 @@ int row_select(struct store *store, struct asset *asset, const char *sql,
 
 int row_holding(struct store *store, const char *sha256, struct asset *asset, struct error *err)
 {
-    return row_select(store, asset, "SELECT " ASSET_COLUMNS " FROM assets a WHERE sha256 = ?",
-                      ARGS(TEXT(sha256)), err);
+    return row_select(store, asset, ASSETS_WHERE "sha256 = ?", ARGS(TEXT(sha256)), err);
 }
 
 static struct db_value text_or_null(const char *text)
@@ -81,67 +80,72 @@ static struct db_value text_or_null(const char *text)
     return TEXT(text && *text ? text : NULL);
 }
 
-int row_insert(struct store *store, const struct asset *asset, struct span link, struct error *err)
+/* Run `sql` with the asset's values, in the order of the table's columns. */
+static int write_row(struct store *store, const char *sql, const struct asset *asset,
+                     const char *link, struct error *err)
 {
     const struct media *media = &asset->media;
-    TRY(db_run(store,
-               "INSERT OR IGNORE INTO assets VALUES(?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,0,?,0)",
-               ARGS(TEXT(asset->id), TEXT(asset->scope), text_or_null(asset->sha256),
-                    TEXT(asset->blob_extension), NUMBER(asset->size), TEXT(media->mime),
-                    TEXT(media->extension), NUMBER(media->width), NUMBER(media->height),
-                    NUMBER(media->recognised), TEXT(asset->source), TEXT(asset->parents),
-                    NUMBER(asset->created_at), NUMBER(asset->used_at), NUMBER(asset->pinned),
-                    BYTES(link), text_or_null(asset->project), text_or_null(asset->file_name),
-                    text_or_null(asset->hint), NUMBER(asset->tier)),
-               err));
-    if (!sqlite3_changes(store->index.db))
-        return 0;
-    TRY(row_count_in_scope(store, asset->scope, asset->tier, (int64_t)asset->size, err));
-    return 1;
-}
-
-int row_insert_new(struct store *store, struct asset *asset, const char *stem, struct span link,
-                   struct error *err)
-{
-    for (int i = 0; i < NEW_ID_TRIES; i++) {
-        reference_new_id(stem, asset->id);
-        int inserted = row_insert(store, asset, link, err);
-        if (inserted)
-            return inserted < 0 ? inserted : 0;
-    }
-    return db_damaged(store, "no new id could be added to it", err);
-}
-
-int row_update(struct store *store, const struct asset *asset, enum tier old_tier,
-               struct error *err)
-{
-    if (asset->tier != old_tier) {
-        TRY(row_count_in_scope(store, asset->scope, old_tier, -(int64_t)asset->size, err));
-        TRY(row_count_in_scope(store, asset->scope, asset->tier, (int64_t)asset->size, err));
-    }
-    return db_run(store,
-                  "UPDATE assets SET used = ?2, pinned = ?3, project = ?4, file_name = ?5, hint = "
-                  "?6, tier = ?7"
-                  " WHERE id = ?1",
-                  ARGS(TEXT(asset->id), NUMBER(asset->used_at), NUMBER(asset->pinned),
-                       text_or_null(asset->project), text_or_null(asset->file_name),
+    return db_run(store, sql,
+                  ARGS(TEXT(asset->id), TEXT(asset->scope), text_or_null(asset->sha256),
+                       TEXT(asset->blob_extension), NUMBER(asset->size), TEXT(media->mime),
+                       TEXT(media->extension), NUMBER(media->width), NUMBER(media->height),
+                       NUMBER(media->recognised), TEXT(asset->source), TEXT(asset->parents),
+                       NUMBER(asset->created_at), NUMBER(asset->used_at), NUMBER(asset->pinned),
+                       TEXT(link), text_or_null(asset->project), text_or_null(asset->file_name),
                        text_or_null(asset->hint), NUMBER(asset->tier)),
                   err);
 }
 
-int row_count_in_scope(struct store *store, const char *scope, enum tier tier, int64_t change,
-                       struct error *err)
+#define ADD_SIZE                                                                                   \
+    "INSERT INTO sizes VALUES(?1, ?2, ?3) ON CONFLICT(tier, scope) DO UPDATE SET bytes = bytes + " \
+    "?3"
+#define FORGET_SIZE "DELETE FROM sizes WHERE tier = ?1 AND scope = ?2 AND bytes = 0"
+
+/* Keep the table `sizes` in step, as an asset comes (1) or goes (-1). */
+static int count_size(struct store *store, const struct asset *asset, int sign, struct error *err)
 {
-    if (tier == TIER_ORDINARY || !change)
+    if (asset->tier == TIER_ORDINARY || !asset->size)
         return 0;
-    TRY(db_run(
-        store,
-        "INSERT INTO sizes VALUES(?,?,?) ON CONFLICT(tier, scope) DO UPDATE SET bytes = bytes + ?3",
-        ARGS(NUMBER(tier), TEXT(scope), NUMBER(change)), err));
-    return change > 0
-               ? 0
-               : db_run(store, "DELETE FROM sizes WHERE tier = ? AND scope = ? AND bytes = 0",
-                        ARGS(NUMBER(tier), TEXT(scope)), err);
+    return db_run(
+        store, sign > 0 ? ADD_SIZE : ADD_SIZE ";" FORGET_SIZE,
+        ARGS(NUMBER(asset->tier), TEXT(asset->scope), NUMBER(sign * (int64_t)asset->size)), err);
+}
+
+int row_insert(struct store *store, struct asset *asset, const char *stem, const char *link,
+               struct error *err)
+{
+    bool is_chosen = *asset->id;
+    for (int i = 0; i < NEW_ID_TRIES; i++) {
+        if (!is_chosen)
+            reference_new_id(stem, asset->id);
+        TRY(write_row(
+            store,
+            "INSERT OR IGNORE INTO assets VALUES(?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,0,?,0)",
+            asset, link, err));
+        if (sqlite3_changes(store->index.db))
+            return count_size(store, asset, 1, err);
+        if (is_chosen)
+            return error_set(
+                err, -EEXIST,
+                "the id %s already means another asset, which was not changed. Choose another id",
+                asset->id);
+    }
+    return db_damaged(store, "no new id could be added to it", err);
+}
+
+int row_update(struct store *store, const struct asset *old, const struct asset *asset,
+               struct error *err)
+{
+    if (asset->tier != old->tier || asset->size != old->size) {
+        TRY(count_size(store, old, -1, err));
+        TRY(count_size(store, asset, 1, err));
+    }
+    return write_row(store,
+                     "UPDATE assets SET sha256 = ?3, blob_extension = ?4, size = ?5, mime = ?6,"
+                     " extension = ?7, width = ?8, height = ?9, recognised = ?10, used = ?14,"
+                     " pinned = ?15, project = ?17, file_name = ?18, hint = ?19, tier = ?20"
+                     " WHERE id = ?1",
+                     asset, NULL, err);
 }
 
 /* A conversation with no file is never called missing from a place where it was not seen, because
@@ -161,71 +165,46 @@ int row_add_need(struct store *store, const char *id, const struct scope *scope,
     if (!scope->host || !conversation_files_pattern(scope->host, &folder) ||
         (!transcript && !is_first_seen_in(store, conversation, folder.text)))
         *folder.text = '\0';
-    TRY(db_run(store, "INSERT OR IGNORE INTO needs VALUES(?,?,NULL)",
-               ARGS(TEXT(id), TEXT(conversation)), err));
     return db_run(store,
+                  "INSERT OR IGNORE INTO needs VALUES(?4, ?1, NULL);"
                   "INSERT INTO conversations VALUES(?1, ?2, ?3) ON CONFLICT(id) DO UPDATE SET"
                   " transcript = ifnull(?2, transcript), folder = ifnull(?3, folder)",
-                  ARGS(TEXT(conversation), TEXT(transcript), text_or_null(folder.text)), err);
+                  ARGS(TEXT(conversation), TEXT(transcript), text_or_null(folder.text), TEXT(id)),
+                  err);
 }
 
-int row_count_bytes(struct store *store, int64_t change, struct error *err)
-{
-    return db_run(store, "UPDATE totals SET bytes = bytes + ?", ARGS(NUMBER(change)), err);
-}
-
-static int drop_facts(struct store *store, const char *subject, struct error *err)
-{
-    return db_run(store, "DELETE FROM facts WHERE subject = ?", ARGS(TEXT(subject)), err);
-}
-
-static int leave_tombstone(struct store *store, const struct asset *asset, const char *fate,
-                           struct error *err)
-{
-    TRY(db_run(store, "INSERT INTO gone VALUES(?,?,?,?)",
-               ARGS(TEXT(asset->id), TEXT(asset->scope), TEXT(fate), NUMBER(clock_now())), err));
-    int64_t forgotten = sqlite3_last_insert_rowid(store->index.db) - TOMBSTONES_MAX;
-    if (forgotten <= 0)
-        return 0;
-    return db_run(store, "DELETE FROM gone WHERE rowid <= ?", ARGS(NUMBER(forgotten)), err);
-}
-
-int trash_add(struct store *store, const struct asset *asset, struct error *err)
-{
-    return db_run(store, "INSERT INTO trash VALUES(?,?)",
-                  ARGS(TEXT(asset->sha256), TEXT(asset->blob_extension)), err);
-}
-
-static int release_blob(struct store *store, const struct asset *asset, uint64_t *freed,
-                        struct error *err)
+static int release_blob(struct store *store, const struct asset *asset, struct error *err)
 {
     struct asset other;
-    int shared = row_holding(store, asset->sha256, &other, err);
-    if (shared)
-        return shared < 0 ? shared : 0;
-    *freed += asset->size;
-    TRY(drop_facts(store, asset->sha256, err));
-    TRY(row_count_bytes(store, -(int64_t)asset->size, err));
-    return trash_add(store, asset, err);
+    int is_held = row_holding(store, asset->sha256, &other, err);
+    if (is_held)
+        return is_held;
+    return db_run(store,
+                  ADD_TO_TRASH "; DELETE FROM facts WHERE subject = ?1;"
+                               "UPDATE totals SET bytes = bytes - ?3",
+                  ARGS(TEXT(asset->sha256), TEXT(asset->blob_extension), NUMBER(asset->size)), err);
 }
 
-int row_drop(struct store *store, const char *id, const char *fate, uint64_t *freed,
-             struct error *err)
+int row_drop(struct store *store, const char *id, const char *fate, struct error *err)
 {
     struct asset asset;
-    int found = row_select(store, &asset, "SELECT " ASSET_COLUMNS " FROM assets a WHERE id = ?",
-                           ARGS(TEXT(id)), err);
+    int found = row_select(store, &asset, ASSETS_WHERE "id = ?", ARGS(TEXT(id)), err);
     if (found <= 0)
         return found;
-    TRY(db_run(store, "DELETE FROM assets WHERE id = ?", ARGS(TEXT(id)), err));
-    TRY(db_run(store, "DELETE FROM names WHERE id = ?", ARGS(TEXT(id)), err));
-    TRY(row_count_in_scope(store, asset.scope, asset.tier, -(int64_t)asset.size, err));
-    TRY(db_run(store, "DELETE FROM needs WHERE id = ?", ARGS(TEXT(id)), err));
-    TRY(db_run(store, "DELETE FROM grants WHERE id = ?", ARGS(TEXT(id)), err));
-    TRY(drop_facts(store, id, err));
-    TRY(leave_tombstone(store, &asset, fate, err));
+    TRY(db_run(
+        store,
+        "DELETE FROM assets WHERE id = ?1;"
+        "DELETE FROM names WHERE id = ?1;"
+        "DELETE FROM needs WHERE id = ?1;"
+        "DELETE FROM grants WHERE id = ?1;"
+        "DELETE FROM facts WHERE subject = ?1;"
+        "INSERT INTO gone VALUES(?1, ?2, ?3, ?4);"
+        "DELETE FROM gone WHERE rowid <= (SELECT max(rowid) FROM gone) - ?5",
+        ARGS(TEXT(id), TEXT(asset.scope), TEXT(fate), NUMBER(clock_now()), NUMBER(TOMBSTONES_MAX)),
+        err));
+    TRY(count_size(store, &asset, -1, err));
     if (asset_has_bytes(&asset))
-        TRY(release_blob(store, &asset, freed, err));
+        TRY(release_blob(store, &asset, err));
     return 1;
 }
 

@@ -40,18 +40,14 @@
     "a.id, a.scope, sha256, blob_extension, size, mime, extension, width, height, recognised,"     \
     " source, parents, a.created, used, pinned, link IS NOT NULL, project, file_name, hint, tier," \
     " saved"
+#define ASSETS_WHERE "SELECT " ASSET_COLUMNS " FROM assets a WHERE "
 
 /* With the latest name that the scope can see. */
 #define SELECT_ASSETS                                                                              \
     "SELECT " ASSET_COLUMNS ", (SELECT name FROM names n WHERE n.id = a.id AND " NAME_IS_VISIBLE   \
     " ORDER BY rowid DESC) FROM assets a"
 
-/* What totals.bytes must equal. It reads every row. */
-#define BLOB_BYTES                                                                                 \
-    "(SELECT ifnull(sum(size), 0) FROM"                                                            \
-    " (SELECT max(size) size FROM assets WHERE sha256 IS NOT NULL GROUP BY sha256))"
-
-/* From a row of ASSET_COLUMNS or SELECT_ASSETS. */
+/* From a row of ASSETS_WHERE or SELECT_ASSETS. */
 void row_read(const struct store *store, sqlite3_stmt *row, struct asset *asset);
 
 /* The first row of such a query. Returns 1, or 0 if there is none. */
@@ -61,32 +57,23 @@ int row_select(struct store *store, struct asset *asset, const char *sql,
 /* Any one asset that holds these bytes, in any scope. Returns 1 or 0. */
 int row_holding(struct store *store, const char *sha256, struct asset *asset, struct error *err);
 
-/* Returns 1, or 0 if the id is taken. `link` may be absent. */
-int row_insert(struct store *store, const struct asset *asset, struct span link, struct error *err);
+/* An asset with no id gets a new one from `stem`; -EEXIST if it has one that is taken.
+ * `link` may be NULL. */
+int row_insert(struct store *store, struct asset *asset, const char *stem, const char *link,
+               struct error *err);
 
-/* Give an asset a new id from `stem`, and insert it. */
-int row_insert_new(struct store *store, struct asset *asset, const char *stem, struct span link,
-                   struct error *err);
-
-/* Record that an asset was captured or added again: `asset` is its row with the changes made. */
-int row_update(struct store *store, const struct asset *asset, enum tier old_tier,
+/* Change the row that holds `old`. Its id, scope, origin and link stay. */
+int row_update(struct store *store, const struct asset *old, const struct asset *asset,
                struct error *err);
 
 /* Record that the calling conversation needs an asset, and where its host keeps it. */
 int row_add_need(struct store *store, const char *id, const struct scope *scope, struct error *err);
 
-/* Keep the tables `sizes` and `totals` in step with a change in bytes. */
-int row_count_in_scope(struct store *store, const char *scope, enum tier tier, int64_t change,
-                       struct error *err);
-int row_count_bytes(struct store *store, int64_t change, struct error *err);
-
 #define FATE_REMOVED "was removed"
 
 /* Delete an asset, leaving a tombstone with its `fate`, such as "expired". If no other asset holds
- * its blob, that goes in the trash and its size is added to `*freed`. Returns 1, or 0 if there is
- * no such asset. */
-int row_drop(struct store *store, const char *id, const char *fate, uint64_t *freed,
-             struct error *err);
+ * its blob, that goes in the trash. Returns 1, or 0 if there is no such asset. */
+int row_drop(struct store *store, const char *id, const char *fate, struct error *err);
 
 /* -ESTALE, for an asset that went after the caller found it. */
 int row_vanished(const struct asset *asset, struct error *err);
@@ -109,5 +96,5 @@ static inline enum tier last_expiring_tier(const struct config *config)
     return config->retention_is_set ? TIER_NEEDED : TIER_NAMED;
 }
 
-/* List a blob for trash_empty() to delete. If an asset holds it again by then, it stays. */
-int trash_add(struct store *store, const struct asset *asset, struct error *err);
+/* List a blob, by hash and extension, for trash_empty(). If an asset holds it by then, it stays. */
+#define ADD_TO_TRASH "INSERT INTO trash VALUES(?1, ?2)"

@@ -25,19 +25,24 @@ void store_savings_add(struct store *store, const struct savings *savings,
         transaction_commit(&transaction, NULL);
 }
 
-int store_savings_list(struct store *store, savings_visit_fn *visit, void *context,
-                       struct error *err)
+#define SUMS_BY(column)                                                                            \
+    "SELECT " column ", sum(assets), sum(characters), sum(deduplicated), sum(media)"               \
+    " FROM savings GROUP BY 1"
+
+int store_savings_list(struct store *store, enum savings_grouping grouping, savings_visit_fn *visit,
+                       void *context, struct error *err)
 {
+    const char *sql =
+        grouping == SAVINGS_BY_DAY
+            ? SUMS_BY("day") " ORDER BY day"
+            : SUMS_BY("source") " ORDER BY sum(characters) + total(media) DESC, source";
     CLEANUP(db_donep) sqlite3_stmt *row = NULL;
-    int more = index_open_to_read(store, err);
-    if (more > 0)
-        more = db_query(store, &row, "SELECT * FROM savings ORDER BY day, source", NULL, err);
+    int more = db_read(store, &row, sql, NULL, err);
     for (; more > 0; more = db_next(store, row, err))
-        visit(context, &(struct savings){.day = db_text(row, 0),
-                                         .source = db_text(row, 1),
-                                         .assets = sqlite3_column_int64(row, 2),
-                                         .characters = sqlite3_column_int64(row, 3),
-                                         .deduplicated_bytes = sqlite3_column_int64(row, 4),
-                                         .media_bytes = sqlite3_column_int64(row, 5)});
+        visit(context, &(struct savings){.source = db_text(row, 0),
+                                         .assets = sqlite3_column_int64(row, 1),
+                                         .characters = sqlite3_column_int64(row, 2),
+                                         .deduplicated_bytes = sqlite3_column_int64(row, 3),
+                                         .media_bytes = sqlite3_column_int64(row, 4)});
     return more;
 }

@@ -4,7 +4,6 @@
 #include "common/store/store.h"
 
 struct savings {
-    const char *day; /* "2026-01-31", in UTC; set by store_savings_list() */
     const char *source;
     int64_t assets;
     int64_t characters;         /* that the model would really have received, less what it did */
@@ -23,7 +22,12 @@ struct asset_saving {
 void store_savings_add(struct store *store, const struct savings *savings,
                        const struct asset_saving *assets, size_t count);
 
-/* Oldest day first. The row is valid during the call. */
-typedef void savings_visit_fn(void *context, const struct savings *row);
-int store_savings_list(struct store *store, savings_visit_fn *visit, void *context,
-                       struct error *err);
+enum savings_grouping {
+    SAVINGS_BY_TOOL, /* the one that saved most first */
+    SAVINGS_BY_DAY,  /* "2026-01-31", in UTC; the oldest first */
+};
+
+/* Visit each group's sum, whose `source` is the tool or the day. It is valid during the call. */
+typedef void savings_visit_fn(void *context, const struct savings *sum);
+int store_savings_list(struct store *store, enum savings_grouping grouping, savings_visit_fn *visit,
+                       void *context, struct error *err);

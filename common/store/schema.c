@@ -5,8 +5,9 @@
 
 #include "common/base/random.h"
 #include "common/store/folder.h"
-#include "common/store/image.h"
 #include "common/store/store.h"
+
+#define INDEX_PAGE_SIZE 2048
 
 #define QUOTED(text) #text
 #define EXPANDED(macro) QUOTED(macro)
@@ -78,8 +79,7 @@ static const char missing_values[] =
     " THEN substr(scope, instr(scope, ':') + 1) END WHERE tier IS NULL;"
     "INSERT INTO needs(id, conversation) SELECT id, scope FROM assets"
     " WHERE tier = 2 AND id NOT IN (SELECT id FROM needs);"
-    "INSERT OR IGNORE INTO conversations(id) SELECT conversation FROM needs;"
-    "DELETE FROM sizes; INSERT INTO sizes " SCOPE_SIZES;
+    "INSERT OR IGNORE INTO conversations(id) SELECT conversation FROM needs;" RECOUNT_SIZES;
 
 /* What both earlier formats left unrecorded.
  *
@@ -93,17 +93,9 @@ static const char values_of_format_3[] =
     "INSERT OR IGNORE INTO copies SELECT '" COPIES_DIR "/' || id || '.' || extension, id, sha256,"
     " size, used FROM assets WHERE sha256 IS NOT NULL AND used > created";
 
-#define SET_PAGE_SIZE "PRAGMA page_size=" EXPANDED(SCHEMA_PAGE_SIZE) ";"
-#define SET_APPLICATION_ID "PRAGMA application_id=" EXPANDED(SCHEMA_APPLICATION_ID) ";"
-
 static int run(sqlite3 *db, const char *sql)
 {
     return sqlite3_exec(db, sql, NULL, NULL, NULL);
-}
-
-int schema_complete_rows(sqlite3 *db)
-{
-    return run(db, missing_values);
 }
 
 int schema_upgrade(sqlite3 *db, int format)
@@ -116,12 +108,17 @@ int schema_upgrade(sqlite3 *db, int format)
     return result;
 }
 
-/* Make an index in memory, from `first_tables` and then `rest`. `*db` needs closing even on
- * failure. */
-static bool open_new(sqlite3 **db, const char *rest)
+/* Nothing else reads a file that is being made, and it is synced once it is whole. */
+static const char opening[] = "PRAGMA page_size=" EXPANDED(
+    INDEX_PAGE_SIZE) ";"
+                     "PRAGMA journal_mode=MEMORY; PRAGMA synchronous=OFF; BEGIN;"
+                     "PRAGMA application_id=" EXPANDED(SCHEMA_APPLICATION_ID);
+
+/* Start a transaction in an empty file, with `first_tables` and then `rest`. `*db` needs closing
+ * even on failure. */
+static bool open_new(sqlite3 **db, const char *path, const char *rest)
 {
-    return sqlite3_open(":memory:", db) == SQLITE_OK &&
-           run(*db, SET_PAGE_SIZE SET_APPLICATION_ID) == SQLITE_OK &&
+    return sqlite3_open(path, db) == SQLITE_OK && run(*db, opening) == SQLITE_OK &&
            run(*db, first_tables) == SQLITE_OK && run(*db, rest) == SQLITE_OK;
 }
 
@@ -148,38 +145,158 @@ bool schema_is_intact(sqlite3 *db)
     CLEANUP(sqlite_closep) sqlite3 *model = NULL;
     CLEANUP(buf_release) struct buf wanted = {0};
     CLEANUP(buf_release) struct buf found = {0};
-    if (open_new(&model, later_tables))
+    if (open_new(&model, ":memory:", later_tables))
         list_statements(model, &wanted);
     list_statements(db, &found);
     return span_equals(buf_span(&wanted), buf_span(&found));
 }
 
-void schema_restore_first_page(const struct config *config, char page[SCHEMA_PAGE_SIZE])
-{
-    CLEANUP(sqlite_closep) sqlite3 *db = NULL;
-    CLEANUP(buf_release) struct buf image = {0};
-    if (open_new(&db, "") && image_of_database(db, config->dir, &image))
-        memcpy(page, image.ptr, SCHEMA_PAGE_SIZE);
-}
+/* ---- Salvaging rows from a damaged index ---- */
 
-/* The two bytes of SQLite's header that select write-ahead logging. */
+/* A bad page ends a scan, so the scan starts again one row later, until it is past the page. */
 enum {
-    JOURNAL_KIND_AT = 18,
-    JOURNAL_KIND_WAL = 2
+    FAILURES_MAX = 100000
 };
 
-/* Built in memory, so that no process ever meets half a schema. */
-static int write_index(const struct config *config, schema_fill_fn *fill, const char *path,
-                       struct error *err)
+/* In SQLite's file header. */
+enum {
+    JOURNAL_KIND_AT = 18,
+    PAGE_COUNT_AT = 28
+};
+#define WAL_JOURNAL SPAN("\2\2")
+
+static bool overwrite(const struct partial_file *file, off_t at, struct span bytes)
 {
+    return lseek(file->fd, at, SEEK_SET) == at && file_write_fd(file->fd, "", bytes, NULL) == 0;
+}
+
+static void finalizep(sqlite3_stmt **statement)
+{
+    sqlite3_finalize(*statement);
+}
+
+static bool copy_row(sqlite3_stmt *select, sqlite3_stmt *insert)
+{
+    for (int i = 1; i <= sqlite3_bind_parameter_count(insert); i++)
+        sqlite3_bind_value(insert, i, sqlite3_column_value(select, i));
+    sqlite3_step(insert);
+    return sqlite3_reset(insert) == SQLITE_OK;
+}
+
+static bool copy_rows(sqlite3_stmt *select, sqlite3_stmt *insert)
+{
+    int64_t after = 0;
+    for (int failures = 0; failures < FAILURES_MAX && after < INT64_MAX; failures++, after++) {
+        sqlite3_bind_int64(select, 1, after);
+        while (sqlite3_step(select) == SQLITE_ROW) {
+            if (!copy_row(select, insert))
+                return false;
+            if (sqlite3_column_int64(select, 0) > after)
+                after = sqlite3_column_int64(select, 0);
+        }
+        if (sqlite3_reset(select) == SQLITE_OK)
+            break;
+    }
+    return true;
+}
+
+static const struct table {
+    const char *name;
+    const char *values;
+} tables[] = {
+    {"assets", "?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?"},
+    {"names", "?,?,?,?"},
+    {"inherits", "?,?,?"},
+    {"facts", "?,?,?,?"},
+    {"savings", "?,?,?,?,?,?"},
+    {"gone", "?,?,?,?"},
+    {"conversations", "?,?,?"},
+    {"needs", "?,?,NULL"}, /* a damaged time could free an asset early */
+    {"grants", "?,?,?"},
+    {"copies", "?,?,?,?,?"},
+};
+
+static bool copy_table(sqlite3 *from, sqlite3 *to, const struct table *table)
+{
+    char sql[128];
+    CLEANUP(finalizep) sqlite3_stmt *select = NULL;
+    CLEANUP(finalizep) sqlite3_stmt *insert = NULL;
+    sqlite3_snprintf(sizeof sql, sql, "SELECT rowid, * FROM %s WHERE rowid > ?", table->name);
+    if (sqlite3_prepare_v2(from, sql, -1, &select, NULL) != SQLITE_OK)
+        return true;
+    sqlite3_snprintf(sizeof sql, sql, "INSERT OR IGNORE INTO %s VALUES(%s)", table->name,
+                     table->values);
+    return sqlite3_prepare_v2(to, sql, -1, &insert, NULL) == SQLITE_OK && copy_rows(select, insert);
+}
+
+/* The index as of its last checkpoint, under a sound first page, which has the header and the list
+ * of tables. */
+static sqlite3 *open_patched(const struct config *config)
+{
+    CLEANUP(partial_file_release) struct partial_file file = {.fd = -1};
+    CLEANUP(sqlite_closep) sqlite3 *model = NULL;
+    CLEANUP(buf_release) struct buf old = {0};
+    struct path path;
+    if (store_path(config, INDEX_FILE, &path, NULL) < 0 ||
+        file_read_regular(path.text, 0, SIZE_MAX, &old, NULL) < 0 ||
+        partial_file_open(&file, config->dir, 0, NULL) < 0 ||
+        !open_new(&model, file.path.text, "COMMIT"))
+        return NULL;
+    sqlite3 *db = NULL;
+    /* A count of zero means: go by the size of the file. */
+    if (overwrite(&file, PAGE_COUNT_AT, SPAN("\0\0\0\0")) &&
+        overwrite(&file, INDEX_PAGE_SIZE, span_skip(buf_span(&old), INDEX_PAGE_SIZE)))
+        sqlite3_open_v2(file.path.text, &db, SQLITE_OPEN_READONLY, NULL);
+    return db;
+}
+
+/* Text, all of it from `set`. length() stops at a NUL, and so would GLOB. */
+#define IS_MADE_OF(column, set)                                                                    \
+    "(typeof(" column ") = 'text' AND " column " NOT GLOB '*[^" set "]*' AND length(" column       \
+    ") = length(CAST(" column " AS BLOB)))"
+
+#define HAS_ID IS_MADE_OF("id", "a-z0-9_") " AND length(id) BETWEEN 1 AND 32"
+#define HAS_HASH IS_MADE_OF("sha256", "0-9a-f") " AND length(sha256) = 64"
+#define HAS_BLOB HAS_HASH " AND typeof(blob_extension) = 'text'"
+#define IS_WELL_FORMED "(" HAS_ID " AND (" HAS_BLOB " OR sha256 IS NULL AND link IS NOT NULL))"
+
+static bool salvage_rows(sqlite3 *from, sqlite3 *to)
+{
+    for (size_t i = 0; i < COUNT_OF(tables); i++)
+        if (!copy_table(from, to, &tables[i]))
+            return false;
+    return run(to, "DELETE FROM assets WHERE NOT " IS_WELL_FORMED ";"
+                   "DELETE FROM names WHERE id NOT IN (SELECT id FROM assets);"
+                   "DELETE FROM needs WHERE id NOT IN (SELECT id FROM assets);"
+                   "UPDATE totals SET bytes = " BLOB_BYTES) == SQLITE_OK &&
+           run(to, missing_values) == SQLITE_OK;
+}
+
+/* ---- Putting a new index in place ---- */
+
+/* It is made under a temporary name, so that no process ever meets half a schema. `old` may be
+ * NULL. */
+static int write_new_index(const struct config *config, sqlite3 *old, struct error *err)
+{
+    CLEANUP(partial_file_release) struct partial_file file = {.fd = -1};
     CLEANUP(sqlite_closep) sqlite3 *db = NULL;
-    CLEANUP(buf_release) struct buf image = {0};
-    if (!open_new(&db, later_tables) || (fill && !fill(config, db)))
-        return error_memory(err);
-    if (!image_of_database(db, config->dir, &image))
+    struct path path;
+    TRY(store_path(config, NEW_INDEX_FILE, &path, err));
+    TRY(partial_file_open(&file, config->dir, FILE_REPLACE, err));
+    if (!open_new(&db, file.path.text, later_tables) || (old && !salvage_rows(old, db)) ||
+        run(db, "COMMIT") != SQLITE_OK || !overwrite(&file, JOURNAL_KIND_AT, WAL_JOURNAL))
         return error_errno(err, "cannot make an index in %s", config->dir);
-    memset(image.ptr + JOURNAL_KIND_AT, JOURNAL_KIND_WAL, 2);
-    return file_write(path, buf_span(&image), FILE_REPLACE, err);
+    return partial_file_finish(&file, path.text, err);
+}
+
+int schema_salvage(const struct config *config, sqlite3 *damaged, struct error *err)
+{
+    CLEANUP(sqlite_closep) sqlite3 *old = damaged;
+    if (!old || run(old, "SELECT id, sha256, link FROM assets LIMIT 0") != SQLITE_OK) {
+        sqlite3_close(old);
+        old = open_patched(config);
+    }
+    return write_new_index(config, old, err);
 }
 
 /* Also a log whose index was deleted, which SQLite would replay into the new one. */
@@ -209,15 +326,15 @@ static int mark_rows_lost(const struct config *config, struct error *err)
 
 /* The new index is complete before the old one moves. If we are killed after that, the next process
  * finds no index, and puts the new one in place. */
-int schema_install(const struct config *config, schema_fill_fn *fill, struct error *err)
+int schema_install(const struct config *config, struct error *err)
 {
     struct path fresh;
     struct path index;
     TRY(store_path(config, NEW_INDEX_FILE, &fresh, err));
     TRY(store_path(config, INDEX_FILE, &index, err));
     TRY(mark_rows_lost(config, err));
-    if (fill || access(fresh.text, F_OK) < 0)
-        TRY(write_index(config, fill, fresh.text, err));
+    if (access(fresh.text, F_OK) < 0)
+        TRY(write_new_index(config, NULL, err));
     TRY(set_old_files_aside(config, err));
     if (rename(fresh.text, index.text) < 0)
         return error_errno(err, "cannot write %s", index.text);

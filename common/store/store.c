@@ -4,11 +4,8 @@
 
 #include "common/base/clock.h"
 #include "common/hosts/project.h"
-#include "common/store/blob.h"
-#include "common/store/copies.h"
 #include "common/store/facts.h"
 #include "common/store/rows.h"
-#include "common/store/sweep.h"
 
 struct store *store_new(const struct config *config, enum store_mode mode)
 {
@@ -69,14 +66,9 @@ const struct store_remote *store_remote(const struct store *store)
 
 /* ---- Reading ---- */
 
-int store_peek(struct store *store, const struct asset *asset, struct buf *out, struct error *err)
-{
-    return blob_read(store, asset, out, err);
-}
-
 int store_read(struct store *store, const struct asset *asset, struct buf *out, struct error *err)
 {
-    TRY(blob_read(store, asset, out, err));
+    TRY(store_peek(store, asset, out, err));
     struct asset used = *asset;
     store_touch(store, &used);
     return 0;
@@ -98,10 +90,8 @@ int store_link_url(struct store *store, const struct asset *asset, struct buf *u
     if (!asset->is_link)
         return error_set(err, -ENODATA, "%s did not come as a signed URL", asset->id);
     CLEANUP(db_donep) sqlite3_stmt *row = NULL;
-    int found = index_open_to_read(store, err);
-    if (found > 0)
-        found = db_query(store, &row, "SELECT link FROM assets WHERE id = ?", ARGS(TEXT(asset->id)),
-                         err);
+    int found =
+        db_read(store, &row, "SELECT link FROM assets WHERE id = ?", ARGS(TEXT(asset->id)), err);
     if (found <= 0)
         return found < 0 ? found : row_vanished(asset, err);
     buf_add_text(url, db_text(row, 0));
@@ -110,16 +100,7 @@ int store_link_url(struct store *store, const struct asset *asset, struct buf *u
 
 /* ---- Changing ---- */
 
-enum {
-    REMOVAL_LOCK_TIMEOUT_MS = 250,
-    REMOVAL_TRASH_MAX = 1000
-};
-
-static int add_grant(struct store *store, const char *id, const char *scope, struct error *err)
-{
-    return db_run(store, "INSERT OR IGNORE INTO grants VALUES(?,?,?)",
-                  ARGS(TEXT(id), TEXT(scope), NUMBER(clock_now())), err);
-}
+#define ADD_GRANT "INSERT OR IGNORE INTO grants VALUES(?,?,?)"
 
 /* It counts as a use, or an old asset would expire the moment it was unpinned. */
 static int set_pinned(struct store *store, const struct scope *scope, const struct asset *asset,
@@ -137,7 +118,8 @@ static int set_pinned(struct store *store, const struct scope *scope, const stru
                    "DELETE FROM grants WHERE id = ? AND scope GLOB '" PERSON_SCOPE_PREFIX "*'",
                    ARGS(TEXT(asset->id)), err));
     else if (project_is_gone(asset->project))
-        TRY(add_grant(store, asset->id, scope->name, err));
+        TRY(db_run(store, ADD_GRANT, ARGS(TEXT(asset->id), TEXT(scope->name), NUMBER(clock_now())),
+                   err));
     return db_run(store,
                   "UPDATE assets SET shared = ?2, project = ifnull(project, ?3) WHERE id = ?1",
                   ARGS(TEXT(asset->id), NUMBER(pinned), TEXT(pinned ? scope->project : NULL)), err);
@@ -198,11 +180,11 @@ int store_name(struct store *store, const struct scope *scope, const struct asse
                    "AND " NAME_IS_VISIBLE ")",
                    ARGS(SCOPE_ARGS(&home), TEXT(name)), err));
     TRY(set_pinned(store, scope, asset, true, err));
-    TRY(db_run(store, "REPLACE INTO names VALUES(?,?,?,?)",
-               ARGS(TEXT(name), TEXT(home.name), TEXT(asset->id), NUMBER(clock_now())), err));
     /* Giving a shared name its old meaning again is news for the other machines too. */
-    TRY(db_run(store, "DELETE FROM facts WHERE " FACT_OF_SHARED_NAME,
-               ARGS(TEXT(name), TEXT(asset->id)), err));
+    TRY(db_run(store,
+               "REPLACE INTO names VALUES(?1, ?3, ?2, ?4);"
+               "DELETE FROM facts WHERE " FACT_OF_SHARED_NAME,
+               ARGS(TEXT(name), TEXT(asset->id), TEXT(home.name), NUMBER(clock_now())), err));
     return transaction_commit(&transaction, err);
 }
 
@@ -216,30 +198,6 @@ int store_check_owner(const struct scope *scope, const struct asset *asset, stru
         asset->id);
 }
 
-static int drop(struct store *store, const struct asset *asset, struct error *err)
-{
-    CLEANUP(transaction_release) struct transaction transaction = {0};
-    uint64_t freed = 0;
-    TRY(transaction_begin(&transaction, store, DURABLE, err));
-    TRY(row_drop(store, asset->id, FATE_REMOVED, &freed, err));
-    return transaction_commit(&transaction, err);
-}
-
-int store_remove(struct store *store, const struct scope *scope, const struct asset *asset,
-                 struct error *err)
-{
-    TRY(store_check_owner(scope, asset, err));
-    int code = drop(store, asset, err);
-    if (code == -ENOSPC && reserve_spend(store->config))
-        code = drop(store, asset, err);
-    TRY(code);
-    copies_sweep(store);
-    sweep_galleries(store);
-    trash_empty(store, REMOVAL_TRASH_MAX, REMOVAL_LOCK_TIMEOUT_MS, NULL);
-    reserve_make(store->config);
-    return 0;
-}
-
 /* Returns 1 if the asset became usable. A scope that a caller named (tier 1) gives nothing. */
 static int grant(struct store *store, const struct scope *scope, const char *id, struct error *err)
 {
@@ -247,15 +205,13 @@ static int grant(struct store *store, const struct scope *scope, const char *id,
     int found = index_open_to_read(store, err);
     if (found > 0)
         found = row_select(store, &asset,
-                           "SELECT " ASSET_COLUMNS " FROM assets a WHERE id = ?4 AND project = ?5"
-                           " AND tier != 1 AND NOT ifnull(" ASSET_IS_VISIBLE ", 0)",
+                           ASSETS_WHERE "id = ?4 AND project = ?5"
+                                        " AND tier != 1 AND NOT ifnull(" ASSET_IS_VISIBLE ", 0)",
                            ARGS(SCOPE_ARGS(scope), TEXT(id), TEXT(scope->project)), err);
     if (found <= 0 || asset_has_expired(&asset))
         return found < 0 ? found : 0;
-    CLEANUP(transaction_release) struct transaction transaction = {0};
-    TRY(transaction_begin(&transaction, store, DURABLE, err));
-    TRY(add_grant(store, id, scope->name, err));
-    TRY(transaction_commit(&transaction, err));
+    TRY(db_write(store, DURABLE, ADD_GRANT, ARGS(TEXT(id), TEXT(scope->name), NUMBER(clock_now())),
+                 err));
     store_touch(store, &asset);
     return 1;
 }

@@ -1,18 +1,18 @@
 /* The store: files named by their SHA-256 (blobs), and a SQLite index of assets. An asset is an id
  * for a blob, in one scope. Each module uses only those below it:
  *
- *   upkeep.c, verify.c     gc; checking and repair
+ *   upkeep.c, verify.c     gc, removing, and deleting working files; checking and repair
  *   needs.c, holders.c     which assets the hosts' conversations still name
+ *   copies.c               copies for tools
  *   store.c, find.c        reading and changing an asset; finding and listing
  *   batch.c                adding
- *   copies.c, sweep.c      copies for tools; deleting working files
  *   facts.c, savings.c     small texts about assets and conversations; statistics
  *   evict.c                what goes when it is old, or when the store is full
  *   blob.c                 the files in blobs/
  *   rows.c                 assets as rows, and which of them a scope can see
  *   index.c                the lock file, the connection, statements and transactions
- *   schema.c               the tables, and putting a new index in place
- *   folder.c, image.c      where the files are; a whole database as bytes
+ *   schema.c               the tables, and making a new index or one from a damaged one
+ *   folder.c               where the files are
  *
  * Follow a screenshot. store_batch_add() takes a shared lock and calls blob_stage(), which hashes
  * the bytes and writes blobs/3f9a...png, unless it is there. store_batch_commit() syncs blobs/ and
@@ -123,7 +123,8 @@ void store_set_remote(struct store *store, const struct store_remote *remote);
 const struct store_remote *store_remote(const struct store *store); /* NULL if none is set */
 
 /* Append the bytes, checked against their hash, and count this as a use.
- * A link with no bytes is -ENODATA, and the message says how to fetch them. */
+ * A link with no bytes is -ENODATA, and the message says how to fetch them. A file that is missing
+ * is -ENOENT, and one that fails its hash is -EBADMSG. */
 int store_read(struct store *store, const struct asset *asset, struct buf *out, struct error *err);
 
 /* As store_read(), but not a use: for browsing, which should not keep everything alive. */

@@ -2,7 +2,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <sys/statvfs.h>
 
 #include "common/base/clock.h"
@@ -11,14 +13,14 @@
 #include "common/store/evict.h"
 #include "common/store/needs.h"
 #include "common/store/rows.h"
-#include "common/store/sweep.h"
 
 /* Work is done in steps, with a pause between, so that no capture waits long behind it. */
 enum {
     STEP = 1024,
     STEP_ON_FULL_DISK = 8,
     STEP_PAUSE_MS = 20,
-    LOCK_TIMEOUT_MS = 1000
+    LOCK_TIMEOUT_MS = 1000,
+    REMOVAL_LOCK_TIMEOUT_MS = 250
 };
 
 /* Of the nearest folder that exists. */
@@ -36,42 +38,95 @@ int store_usage(struct store *store, struct store_usage *usage, struct error *er
 {
     *usage = (struct store_usage){.disk_free = disk_free(store->config->dir)};
     CLEANUP(db_donep) sqlite3_stmt *row = NULL;
-    int found = index_open_to_read(store, err);
-    if (found > 0)
-        found = db_query(store, &row,
-                         "SELECT sum(n), count(sha256), sum(size), sum(size * pinned),"
-                         " sum(size * (n - 1)) FROM (SELECT sha256, count(*) n, max(size) size,"
-                         " max(pinned) pinned FROM assets GROUP BY sha256)",
-                         NULL, err);
+    int found = db_read(store, &row,
+                        "SELECT sum(n), sum(size), sum(size * pinned) FROM (SELECT count(*) n,"
+                        " max(size) size, max(pinned) pinned FROM assets GROUP BY sha256)",
+                        NULL, err);
     if (found <= 0)
         return found;
-    uint64_t *fields[] = {&usage->assets, &usage->blobs, &usage->bytes, &usage->pinned_bytes,
-                          &usage->shared_bytes};
-    for (size_t i = 0; i < COUNT_OF(fields); i++)
-        *fields[i] = (uint64_t)sqlite3_column_int64(row, (int)i);
+    usage->assets = (uint64_t)sqlite3_column_int64(row, 0);
+    usage->bytes = (uint64_t)sqlite3_column_int64(row, 1);
+    usage->pinned_bytes = (uint64_t)sqlite3_column_int64(row, 2);
     return 0;
 }
 
-/* Returns how many assets went. */
-static int collect_step(struct store *store, int size, struct gc_report *report, struct error *err)
+/* ---- Files that the index does not list ---- */
+
+/* The store's folder may also hold the user's own files, so only names that are certainly ours go.
+ */
+#define UNFINISHED_FILES FILE_PARTIAL_PREFIX "*"
+#define OLD_INDEXES "index-????????.db*"
+#define FOUR_TIMES(text) text text text text
+#define NAMED_BY_HASH FOUR_TIMES(FOUR_TIMES(FOUR_TIMES("[0123456789abcdef]"))) "[.-]*"
+
+/* In place of a cutoff: once no asset has the hash that the name starts with. */
+#define WITH_ITS_BLOB INT64_MAX
+
+static bool is_due_to_go(struct store *store, const char *name, const struct stat *status,
+                         int64_t cutoff)
 {
-    CLEANUP(transaction_release) struct transaction transaction = {0};
-    struct gc_report step = {0};
-    TRY(transaction_begin(&transaction, store, DURABLE, err));
-    TRY(evict_expired(store, size, &step, err));
-    if (step.expired < (uint64_t)size)
-        TRY(evict_to_capacity(store, size, &step, err));
-    TRY(transaction_commit(&transaction, err));
-    report->expired += step.expired;
-    report->evicted += step.evicted;
-    report->bytes_freed += step.bytes_freed;
-    return (int)(step.expired + step.evicted);
+    if (cutoff != WITH_ITS_BLOB)
+        return (status->st_mtime + 1) * SECOND_MS < cutoff;
+    return db_run(store, "SELECT 1 FROM assets WHERE sha256 = substr(?, 1, 64)", ARGS(TEXT(name)),
+                  NULL) == 0;
+}
+
+/* Delete the regular files that match `pattern`, and were last changed before `cutoff`. */
+static void sweep(struct store *store, const char *folder, const char *pattern, int64_t cutoff)
+{
+    CLEANUP(closedirp) DIR *dir = store_open_dir(store->config, folder);
+    for (const struct dirent *entry; dir && (entry = readdir(dir));) {
+        struct stat status;
+        if (fnmatch(pattern, entry->d_name, 0) == 0 &&
+            fstatat(dirfd(dir), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+            S_ISREG(status.st_mode) && is_due_to_go(store, entry->d_name, &status, cutoff))
+            unlinkat(dirfd(dir), entry->d_name, 0);
+    }
+}
+
+/* These folders are small, unlike blobs/. */
+static void sweep_working_files(struct store *store)
+{
+    sweep(store, ".", UNFINISHED_FILES, clock_now() - DAY_MS);
+    sweep(store, CALLS_DIR, CALL_NAME_PREFIX "*", clock_now() - DAY_MS);
+    sweep(store, KEPT_DIR, OLD_INDEXES, store_cutoff(store->config));
+    /* A rescued payload may be the only copy, so it goes only by a retention that the user set. */
+    if (store->config->retention_is_set)
+        sweep(store, KEPT_DIR, NAMED_BY_HASH, store_cutoff(store->config));
+}
+
+/* Delete the copies for tools and galleries of what is no longer stored. */
+static void sweep_copies_and_galleries(struct store *store)
+{
+    copies_sweep(store);
+    struct path files;
+    CLEANUP(closedirp) DIR *dir = store_open_dir(store->config, GALLERIES_DIR);
+    for (const struct dirent *entry; dir && (entry = readdir(dir));)
+        if (entry->d_name[0] != '.' &&
+            path_format(&files, NULL, GALLERIES_DIR "/%s/" GALLERY_FILES_DIR, entry->d_name) == 0)
+            sweep(store, files.text, NAMED_BY_HASH, WITH_ITS_BLOB);
+}
+
+/* ---- Deleting assets ---- */
+
+int store_remove(struct store *store, const struct scope *scope, const struct asset *asset,
+                 struct error *err)
+{
+    TRY(store_check_owner(scope, asset, err));
+    int code = evict_asset(store, asset->id, FATE_REMOVED, err);
+    if (code == -ENOSPC && reserve_spend(store->config))
+        code = evict_asset(store, asset->id, FATE_REMOVED, err);
+    TRY(code);
+    sweep_copies_and_galleries(store);
+    trash_empty(store, STEP, REMOVAL_LOCK_TIMEOUT_MS, NULL);
+    reserve_make(store->config);
+    return 0;
 }
 
 static int collect(struct store *store, int step, struct gc_report *report, struct error *err)
 {
     for (;; clock_sleep(STEP_PAUSE_MS)) {
-        int count = collect_step(store, step, report, err);
+        int count = evict_step(store, step, report, err);
         if (count < step)
             return count;
         trash_empty(store, count, 0, NULL);
@@ -91,18 +146,14 @@ static int empty_trash(struct store *store, struct error *err)
 
 static int forget_old_rows(struct store *store, struct error *err)
 {
-    CLEANUP(transaction_release) struct transaction transaction = {0};
-    const struct db_value *cutoff = ARGS(NUMBER(store_cutoff(store->config)));
-    TRY(transaction_begin(&transaction, store, UNSYNCED, err));
-    TRY(db_run(store, "DELETE FROM facts WHERE written <= ?", cutoff, err));
-    TRY(db_run(store,
-               "DELETE FROM inherits WHERE until <= ? AND parent NOT IN (SELECT scope FROM assets"
-               " UNION SELECT scope FROM names UNION SELECT scope FROM grants"
-               " UNION SELECT scope FROM gone)",
-               cutoff, err));
-    TRY(db_run(store, "DELETE FROM conversations WHERE id NOT IN (SELECT conversation FROM needs)",
-               NULL, err));
-    return transaction_commit(&transaction, err);
+    return db_write(
+        store, UNSYNCED,
+        "DELETE FROM facts WHERE written <= ?1;"
+        "DELETE FROM inherits WHERE until <= ?1 AND parent NOT IN (SELECT scope FROM assets"
+        " UNION SELECT scope FROM names UNION SELECT scope FROM grants"
+        " UNION SELECT scope FROM gone);"
+        "DELETE FROM conversations WHERE id NOT IN (SELECT conversation FROM needs)",
+        ARGS(NUMBER(store_cutoff(store->config))), err);
 }
 
 /* One process at a time searches the hosts' files. It holds a lock on the folder blobs/, which
@@ -126,7 +177,7 @@ int store_gc(struct store *store, struct gc_report *report, struct error *err)
     TRY(exists);
     if (store->mode == STORE_READ_WRITE) {
         sweep_working_files(store);
-        sweep_unfinished_blobs(store);
+        sweep(store, BLOBS_DIR, UNFINISHED_FILES, clock_now() - DAY_MS);
     }
     if (!exists)
         return 0;
@@ -141,8 +192,7 @@ int store_gc(struct store *store, struct gc_report *report, struct error *err)
     TRY(code);
     TRY(empty_trash(store, err));
     TRY(forget_old_rows(store, err));
-    copies_sweep(store);
-    sweep_galleries(store);
+    sweep_copies_and_galleries(store);
     reserve_make(store->config);
     return store_adopt_orphans(store, err);
 }
@@ -180,7 +230,7 @@ void store_do_chores(struct store *store)
 {
     if (index_open_to_read(store, NULL) <= 0)
         return;
-    sweep_unfinished_blobs(store);
+    sweep(store, BLOBS_DIR, UNFINISHED_FILES, clock_now() - DAY_MS);
     copies_sweep(store);
     mark_done(store, &sweeping);
     if (is_due(store, &searching) && needs_review(store, NULL, NULL) == 0)

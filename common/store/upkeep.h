@@ -5,10 +5,8 @@
 
 struct store_usage {
     uint64_t assets;
-    uint64_t blobs;
     uint64_t bytes;        /* of the blobs */
     uint64_t pinned_bytes; /* of those that can never be evicted */
-    uint64_t shared_bytes; /* what a copy for each asset would add */
     uint64_t disk_free;
 };
 
@@ -31,20 +29,21 @@ int store_gc(struct store *store, struct gc_report *report, struct error *err);
 int store_tidy(struct store *store);
 void store_do_chores(struct store *store);
 
-struct verify_report {
+/* The caller sets the first three, and leaves the counts zero. */
+struct inspection {
+    bool repair;
+    void (*on_problem)(void *context, const char *problem, bool repaired); /* may be NULL */
+    void *context;
     uint64_t blobs_checked;
     uint64_t problems;
     uint64_t repaired;
 };
 
-typedef void verify_problem_fn(void *context, const char *problem, bool repaired);
-
 /* Check the index, and each blob against its hash. Returns 0 when the check ran, whatever it
  * found. With `repair`: a damaged index is set aside and rebuilt from what can be read of it,
  * blobs that it does not know become assets of the scope "recovered", damaged blobs are moved to
  * kept/, and assets with no good blob are dropped. No blob is deleted. */
-int store_verify(struct store *store, bool repair, verify_problem_fn *on_problem, void *context,
-                 struct verify_report *report, struct error *err);
+int store_verify(struct store *store, struct inspection *inspection, struct error *err);
 
 /* Only the part of a repair that deals with files in blobs/ that the index does not know. */
 int store_adopt_orphans(struct store *store, struct error *err);

@@ -113,8 +113,8 @@ int fx_count_files(const char *dir)
 
 uint64_t fx_verify(bool repair)
 {
-    struct verify_report report;
-    assert_ok(store_verify(fx.store, repair, NULL, NULL, &report, &fx.err));
+    struct inspection report = {.repair = repair};
+    assert_ok(store_verify(fx.store, &report, &fx.err));
     assert_int_equal(report.repaired, repair ? report.problems : 0);
     return report.problems;
 }

@@ -29,8 +29,7 @@ static void test_equal_bytes_are_one_id_a_scope_and_one_file(void **state)
     assert_int_equal(fx_count_files("blobs"), 1);
     struct store_usage usage;
     assert_ok(store_usage(fx.store, &usage, &fx.err));
-    assert_true(usage.assets == 2 && usage.blobs == 1 && usage.bytes == 3 &&
-                usage.shared_bytes == 3);
+    assert_true(usage.assets == 2 && usage.bytes == 3);
     assert_ok(store_remove(fx.store, &fx.ours, &first, &fx.err));
     fx_assert_holds(&fx.theirs, other.id, "one");
     assert_int_equal(fx_verify(false), 0);
@@ -252,7 +251,7 @@ static void test_counters(void **state)
 
 static void print_savings(void *out, const struct savings *row)
 {
-    buf_printf(out, "%s %s %d;", row->day, row->source, (int)row->characters);
+    buf_printf(out, "%s %d;", row->source, (int)row->characters);
 }
 
 static void test_savings_add_up_by_day(void **state)
@@ -263,8 +262,10 @@ static void test_savings_add_up_by_day(void **state)
         store_savings_add(fx.store, &(struct savings){.source = "Bash", .characters = 10}, NULL, 0);
         fx_pass_days(i);
     }
-    assert_ok(store_savings_list(fx.store, print_savings, &out, &fx.err));
-    assert_string_equal(buf_text(&out), "2033-05-18 Bash 20;2033-05-19 Bash 10;");
+    store_savings_add(fx.store, &(struct savings){.source = "Read", .media_bytes = 40}, NULL, 0);
+    assert_ok(store_savings_list(fx.store, SAVINGS_BY_DAY, print_savings, &out, &fx.err));
+    assert_ok(store_savings_list(fx.store, SAVINGS_BY_TOOL, print_savings, &out, &fx.err));
+    assert_string_equal(buf_text(&out), "2033-05-18 20;2033-05-19 10;2033-05-21 0;Read 0;Bash 30;");
 }
 
 static void test_the_text_for_a_block(void **state)

@@ -58,6 +58,28 @@ static void test_eviction_takes_the_least_recently_used_blob(void **state)
     assert_int_equal(fx_verify(false), 0);
 }
 
+static void test_bytes_for_a_link_count_and_make_room(void **state)
+{
+    (void)state;
+    struct scope named;
+    struct asset link;
+    fx_set_capacity(6);
+    assert_ok(scope_init_named(&named, "job", &fx.err));
+    struct asset old = fx_put(&named, "old");
+    assert_ok(
+        store_put_link(fx.store, &named, SPAN("https://example.com/a"), NULL, &link, &fx.err));
+    assert_ok(store_name(fx.store, &named, &link, "logo", false, &fx.err));
+    assert_ok(store_find(fx.store, &named, "logo", &link, &fx.err));
+    assert_ok(store_attach(fx.store, &link, SPAN("four"), &fx.err));
+    assert_true(link.pinned && link.is_link && link.size == 4);
+    assert_string_equal(link.name, "logo");
+    assert_fails(fx_find(&named, old.id), -ESTALE, "evicted");
+    assert_ok(store_remove(fx.store, &named, &link, &fx.err));
+    assert_fails(store_attach(fx.store, &link, SPAN("four"), &fx.err), -EEXIST, "removed");
+    assert_int_equal(fx_count_files("blobs"), 0);
+    assert_int_equal(fx_verify(false), 0);
+}
+
 static void test_a_write_that_cannot_fit_evicts_nothing(void **state)
 {
     (void)state;
@@ -215,6 +237,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         STORE_TEST(test_retention_runs_from_the_last_use),
         STORE_TEST(test_eviction_takes_the_least_recently_used_blob),
+        STORE_TEST(test_bytes_for_a_link_count_and_make_room),
         STORE_TEST(test_a_write_that_cannot_fit_evicts_nothing),
         STORE_TEST(test_a_batch_never_evicts_itself_and_keeps_its_blobs),
         STORE_TEST(test_a_blob_found_by_a_writer_survives_its_removal),
