@@ -179,11 +179,11 @@ static struct stretch read_stretch(struct span text, int depth)
     return stretch;
 }
 
-/* Count the backslashes at the end of `text`, up to `most`. */
-static size_t count_backslashes(struct span text, size_t most)
+/* Count the backslashes at the end of `text`, up to BACKSLASHES_MAX. */
+static size_t count_backslashes(struct span text)
 {
     size_t count = 0;
-    while (count < most && count < text.len && text.ptr[text.len - count - 1] == '\\')
+    while (count < BACKSLASHES_MAX && count < text.len && text.ptr[text.len - count - 1] == '\\')
         count++;
     return count;
 }
@@ -191,7 +191,7 @@ static size_t count_backslashes(struct span text, size_t most)
 /* Does `before` end outside every escape? A backslash is written as 2^depth of them. */
 static bool ends_character(struct span before, int depth)
 {
-    size_t count = count_backslashes(before, BACKSLASHES_MAX);
+    size_t count = count_backslashes(before);
     return !depth || (count < BACKSLASHES_MAX && count % (1U << depth) == 0 &&
                       !span_has(span_tail(before, strlen("\\u000")), "\\u"));
 }
@@ -200,7 +200,7 @@ static bool ends_character(struct span before, int depth)
  * of them, and each backslash of the file itself adds twice as many. */
 static int depth_of_escape(struct span text)
 {
-    size_t count = count_backslashes(text, BACKSLASHES_MAX);
+    size_t count = count_backslashes(text);
     int depth = 1;
     for (; count % 2 == 0 && depth <= DEPTH_MAX; count /= 2)
         depth++;

@@ -5,14 +5,9 @@
 
 static bool admit(enum byte_class *alphabet, char c)
 {
-    enum byte_class its = c == '+' || c == '/'   ? CLASS_STANDARD
-                          : c == '-' || c == '_' ? CLASS_URL_SAFE
-                                                 : CLASS_ALNUM;
-    if (its == CLASS_ALNUM)
-        return ascii_is_alnum(c);
-    if (*alphabet == CLASS_ALNUM)
-        *alphabet = its;
-    return *alphabet == its;
+    if (*alphabet == CLASS_ALNUM && ascii_is_one_of(c, "+/-_"))
+        *alphabet = c == '+' || c == '/' ? CLASS_STANDARD : CLASS_URL_SAFE;
+    return simd_classes[(uint8_t)c] & *alphabet;
 }
 
 struct line line_read(struct span text, enum byte_class *alphabet, size_t most)
@@ -32,16 +27,8 @@ struct line line_read(struct span text, enum byte_class *alphabet, size_t most)
 
 struct line line_read_any(struct span text, size_t most)
 {
-    struct line whole = {span_head(text, 0), 0};
-    for (;;) {
-        enum byte_class alphabet = CLASS_ALNUM;
-        struct line part =
-            line_read(span_skip(text, whole.text.len), &alphabet, most - whole.symbols);
-        whole.text.len += part.text.len;
-        whole.symbols += part.symbols;
-        if (alphabet == CLASS_ALNUM)
-            return whole;
-    }
+    enum byte_class both = CLASS_STANDARD | CLASS_URL_SAFE;
+    return line_read(text, &both, most);
 }
 
 static void decode(struct buf *out, const char *symbols, size_t quads)
