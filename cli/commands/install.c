@@ -1,10 +1,5 @@
 #include "cli/install/registration.h"
-#include "cli/install/site.h"
-
-static int run(struct context *context)
-{
-    return registration_run(context, false);
-}
+#include "common/hosts/host.h"
 
 const struct command command_install = {
     .name = "install",
@@ -26,5 +21,5 @@ const struct command command_install = {
             {0},
         },
     .survives_bad_config = true,
-    .run = run,
+    .run = registration_run,
 };

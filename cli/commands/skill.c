@@ -6,14 +6,15 @@
 static int run(struct context *context)
 {
     struct error *err = &context->err;
-    CLEANUP(bundled_file_release) struct bundled_file skill = {0};
-    struct receipt none = {0};
-    TRY(bundled_file_init(&skill, &skill_file, context->operands[0], NULL, false, err));
-    if (bundled_file_state(&skill, &none) == BUNDLED_DIFFERENT && !context_flag(context, "force"))
+    struct bundle skill = {skill_files, .site = &(struct site){0}};
+    struct path path;
+    TRY(path_format(&skill.folder, err, "%s", context->operands[0]));
+    if (bundle_check(&skill, &path) == BUNDLE_DIFFERENT && !context_flag(context, "force"))
         return error_set(err, -EEXIST, "%s holds something else; pass --force to replace it",
-                         skill.path.text);
-    TRY(bundled_file_write(&skill, &none, err));
-    puts(skill.path.text);
+                         path.text);
+    CLEANUP(buf_release) struct buf steps = {0};
+    TRY(bundle_apply(&skill, 0, &steps, err));
+    puts(path.text);
     return 0;
 }
 

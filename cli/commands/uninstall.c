@@ -1,10 +1,5 @@
 #include "cli/install/registration.h"
-#include "cli/install/site.h"
-
-static int run(struct context *context)
-{
-    return registration_run(context, true);
-}
+#include "common/hosts/host.h"
 
 const struct command command_uninstall = {
     .name = "uninstall",
@@ -23,5 +18,5 @@ const struct command command_uninstall = {
             {0},
         },
     .survives_bad_config = true,
-    .run = run,
+    .run = registration_run,
 };

@@ -4,80 +4,31 @@
 #include "cli/install/bundle.h"
 #include "cli/install/hooks.h"
 #include "cli/install/servers.h"
-#include "common/base/config.h"
+#include "cli/shared/output.h"
+#include "common/base/jdoc.h"
 
-/* ---- The settings files ---- */
+/* ---- Findings ---- */
 
-static void checkup_release(struct checkup *checkup)
+void findings_add(struct findings *findings, enum verdict verdict, const char *format, ...)
 {
-    for (size_t i = 0; i < checkup->file_count; i++)
-        settings_file_release(&checkup->files[i]);
-}
+    static const char *const names[] = {"ok", "note", "warning", "problem"};
+    CLEANUP(buf_release) struct buf message = {0};
+    va_list args;
+    va_start(args, format);
+    buf_vprintf(&message, format, args);
+    va_end(args);
 
-/* One file may hold both servers and hooks, and in HOME a project's files are the user's own. */
-static bool is_loaded(const struct checkup *checkup, const char *path)
-{
-    struct path real, other;
-    FOR_EACH_FILE (file, checkup)
-        if (realpath(path, real.text) && realpath(file->path.text, other.text) &&
-            strcmp(real.text, other.text) == 0)
-            return true;
-    return false;
-}
-
-static void load(struct checkup *checkup, const struct site *site, const struct location *place,
-                 bool expected)
-{
-    CLEANUP(settings_file_release) struct settings_file file = {0};
-    struct error fault;
-    int code = settings_file_load(&file, site, place, &fault);
-    if (!place->path || file.is_missing || is_loaded(checkup, file.path.text))
+    findings->problems += verdict == VERDICT_PROBLEM;
+    if (findings->list) {
+        json_array_append_new(findings->list, json_pack("{ss ss so}", "status", names[verdict],
+                                                        "subject", findings->subject, "message",
+                                                        jdoc_string(buf_text(&message))));
         return;
-    bool is_edited_by_us = place == &site->level->servers || place == &site->level->hooks ||
-                           place == &site->level->local_hooks;
-    bool matters = is_edited_by_us && (expected || span_has(buf_span(&file.before), SERVER_NAME));
-    if (code < 0)
-        REPORT(checkup, matters ? VERDICT_PROBLEM : VERDICT_WARNING, "%s", fault.text);
-    else if (matters && settings_file_obstacle(&file))
-        REPORT(checkup, VERDICT_PROBLEM, "the host cannot read %s as long as the file has %s",
-               file.path.text, settings_file_obstacle(&file));
-    checkup->files[checkup->file_count++] = file;
-    file = (struct settings_file){0};
-}
-
-static void load_other_settings(struct checkup *checkup, const struct site *site, int base)
-{
-    const struct other_settings *others = checkup->checks->other_settings;
-    for (size_t i = 0; i < OTHER_SETTINGS_MAX; i++)
-        if ((int)others[i].base == base)
-            load(checkup, site, &others[i].place, false);
-}
-
-static void load_all(struct checkup *checkup, bool expected)
-{
-    const struct host *host = checkup->host;
-    site_init(&checkup->user, host->name, false, NULL);
-    site_init(&checkup->project, host->name, true, NULL);
-    load(checkup, &checkup->user, &host->user.servers, expected);
-    load(checkup, &checkup->user, &host->user.hooks, expected);
-    load_other_settings(checkup, &checkup->user, BELOW_HOME);
-    load(checkup, &checkup->project, &host->project.servers, expected);
-    load(checkup, &checkup->project, &host->project.hooks, expected);
-    load(checkup, &checkup->project, &host->project.local_hooks, expected);
-    load_other_settings(checkup, &checkup->project, BELOW_PROJECT);
-    load_other_settings(checkup, &(struct site){host, &host->project, {""}}, BELOW_ROOT);
-}
-
-static bool holds_servers(const struct host *host, const struct settings_file *file)
-{
-    return file->place == &host->user.servers || file->place == &host->project.servers;
-}
-
-static bool holds_hooks(const struct host *host, const struct settings_file *file)
-{
-    return file->place == host_hooks_place(host, &host->user) ||
-           file->place == host_hooks_place(host, &host->project) ||
-           file->place == &host->project.local_hooks;
+    }
+    printf("%-8s %-12s ", names[verdict], findings->subject);
+    output_plain(stdout, buf_text(&message));
+    putchar('\n');
+    fflush(stdout);
 }
 
 /* Report a fault that installing again would mend. */
@@ -94,22 +45,101 @@ static void ask_to_install(const struct checkup *checkup, enum verdict verdict, 
            checkup->host->name, in_project ? " --project" : "");
 }
 
-typedef int trial_fn(const struct host *host, const struct node *entry, struct error *err);
+/* ---- The settings files ---- */
 
-/* Report how `trial` goes on `entry`, which `what` names. */
+static void checkup_release(struct checkup *checkup)
+{
+    for (size_t i = 0; i < checkup->file_count; i++)
+        settings_file_release(&checkup->files[i]);
+}
+
+static bool holds_servers(const struct checkup *checkup, const struct settings_file *file)
+{
+    return file->place == &checkup->host->servers_file;
+}
+
+static bool holds_hooks(const struct checkup *checkup, const struct settings_file *file)
+{
+    return file->place == host_hooks_place(checkup->host) ||
+           file->place == &checkup->host->local_hooks_file;
+}
+
+/* In HOME a project's files are the user's own. */
+static bool is_loaded(const struct checkup *checkup, const char *path)
+{
+    struct path real, other;
+    FOR_EACH_FILE (file, checkup)
+        if (realpath(path, real.text) && realpath(file->path.text, other.text) &&
+            strcmp(real.text, other.text) == 0)
+            return true;
+    return false;
+}
+
+static void load(struct checkup *checkup, const struct site *site, const struct location *place,
+                 bool expected)
+{
+    CLEANUP(settings_file_release) struct settings_file file = {0};
+    struct error fault;
+    int code = settings_file_load(&file, site, place, &fault);
+    if (file.is_missing || is_loaded(checkup, file.path.text))
+        return;
+    bool matters = (holds_servers(checkup, &file) || holds_hooks(checkup, &file)) &&
+                   (expected || span_has(buf_span(&file.original.text), SERVER_NAME));
+    if (code < 0)
+        REPORT(checkup, matters ? VERDICT_PROBLEM : VERDICT_WARNING, "%s", fault.text);
+    else if (matters && settings_file_obstacle(&file))
+        REPORT(checkup, VERDICT_PROBLEM, "the host cannot read %s as long as the file has %s",
+               file.path.text, settings_file_obstacle(&file));
+    checkup->files[checkup->file_count++] = file;
+    file = (struct settings_file){0};
+}
+
+static void load_all(struct checkup *checkup, bool expected)
+{
+    const struct host *host = checkup->host;
+    const struct host_checks *checks = host_checks_of(host);
+    const struct location *places[] = {&host->servers_file, &host->hooks_file,
+                                       &host->local_hooks_file, &checks->other_settings[0],
+                                       &checks->other_settings[1]};
+    for (size_t i = 0; i < COUNT_OF(places); i++)
+        load(checkup, &checkup->user, places[i], expected);
+    for (size_t i = 0; i < COUNT_OF(places); i++)
+        load(checkup, &checkup->project, places[i], expected);
+    load(checkup, &(struct site){host, .in_project = true}, &checks->managed_settings, expected);
+}
+
+const struct node *checkup_setting(const struct checkup *checkup, const char *const *keys)
+{
+    const struct node *last = NULL;
+    FOR_EACH_FILE (file, checkup)
+        if (tree_find(&file->tree, keys))
+            last = tree_find(&file->tree, keys);
+    return last;
+}
+
+/* Start `entry`, which `what` names, and report how that goes. It is a server that must list
+ * `tool`, or with NULL a hook. */
 static void try_entry(const struct checkup *checkup, const struct settings_file *file,
                       const struct node *entry, bool is_as_installed, const char *what,
-                      trial_fn *trial)
+                      const char *tool)
 {
-    struct error fault;
     /* A project's settings may come from a stranger, and npx would download a package. */
-    if (!is_as_installed && (!file->is_private || span_has(entry->value, NPM_PACKAGE) ||
-                             node_is(server_program(entry), "npx")))
-        ask_to_install(checkup, VERDICT_WARNING, !file->is_private,
+    if (!is_as_installed && (file->in_project || span_has(entry->value, NPM_PACKAGE) ||
+                             node_is(server_word(entry, 0), "npx"))) {
+        ask_to_install(checkup, VERDICT_WARNING, file->in_project,
                        "%s in %s differs from what this version writes, so it was not tried", what,
                        file->path.text);
-    else if (trial(checkup->host, entry, &fault) < 0)
-        ask_to_install(checkup, VERDICT_PROBLEM, !file->is_private, "%s in %s: %s", what,
+        return;
+    }
+    /* A command with no list of arguments is a line for the shell. */
+    const char *words[COMMAND_WORDS_MAX + 1] = {"/bin/sh", "-c"};
+    size_t start = node_get(entry, "args") || server_word(entry, 1) ? 0 : 2;
+    for (size_t i = start; i < COMMAND_WORDS_MAX; i++)
+        words[i] = node_string(server_word(entry, i - start));
+    struct error fault = {"it has no command"};
+    if (!words[start] || (tool ? trial_of_server(words, tool, &fault)
+                               : trial_of_hook(checkup->host, words, &fault)) < 0)
+        ask_to_install(checkup, VERDICT_PROBLEM, file->in_project, "%s in %s: %s", what,
                        file->path.text, fault.text);
     else
         REPORT(checkup, VERDICT_OK, "%s in %s works", what, file->path.text);
@@ -121,19 +151,10 @@ static bool has_hook(const struct checkup *checkup, const struct hook_event *eve
 {
     FOR_EACH_FILE (file, checkup) {
         struct hook_entries entries = hook_entries_in(&file->tree, checkup->host, event);
-        if (holds_hooks(checkup->host, file) && hook_entries_next_ours(&entries))
+        if (holds_hooks(checkup, file) && hook_entries_next_ours(&entries))
             return true;
     }
     return false;
-}
-
-static int count_hooks(const struct checkup *checkup)
-{
-    int count = 0;
-    for (const struct hook_event *event = checkup->host->hooks.events; event && event->name;
-         event++)
-        count += has_hook(checkup, event);
-    return count;
 }
 
 static void check_handler(const struct checkup *checkup, const struct settings_file *file,
@@ -141,18 +162,17 @@ static void check_handler(const struct checkup *checkup, const struct settings_f
 {
     const struct hook_entry *entry = &entries->entry;
     const char *event = entries->event->name;
-    const struct site *site = file->is_private ? &checkup->user : &checkup->project;
-    const char *program = site_programs(site, checkup->programs)->hook.text;
+    const char *program = site_hook(file->in_project ? &checkup->project : &checkup->user);
     if (!entry->is_complete)
-        ask_to_install(checkup, VERDICT_WARNING, !file->is_private,
+        ask_to_install(checkup, VERDICT_WARNING, file->in_project,
                        "the %s hook in %s may miss some tools, or has a short timeout", event,
                        file->path.text);
     if (program_is_gone(entry->program.text))
-        ask_to_install(checkup, VERDICT_PROBLEM, !file->is_private,
+        ask_to_install(checkup, VERDICT_PROBLEM, file->in_project,
                        "the %s hook runs %s, which is gone", event, entry->program.text);
     else if (entries->event->role == HOOK_REPLACES_RESULT || !host_captures(checkup->host))
         try_entry(checkup, file, hook_entry_node(&file->tree, entry),
-                  hook_is_as_installed(entries, program), "the hook", trial_of_hook);
+                  hook_is_as_installed(entries, program), "the hook", NULL);
 }
 
 /* The host runs equal handlers once, and others once each. */
@@ -169,7 +189,7 @@ static void check_event(const struct checkup *checkup, const struct hook_event *
     const char *first_path = NULL;
     FOR_EACH_FILE (file, checkup) {
         struct hook_entries it = hook_entries_in(&file->tree, host, event);
-        while (holds_hooks(host, file) && hook_entries_next_ours(&it)) {
+        while (holds_hooks(checkup, file) && hook_entries_next_ours(&it)) {
             if (it.entry.defers_to &&
                 registered_hook_serves(host, event->name, it.entry.defers_to == DEFERS_TO_PROJECT))
                 continue;
@@ -190,35 +210,16 @@ static void check_event(const struct checkup *checkup, const struct hook_event *
 
 /* ---- Servers ---- */
 
-struct survey {
-    const struct checkup *checkup;
-    const struct settings_file *file;
-    int ours;
-    int wrapped;
-};
-
-static int count_server(void *context, struct server server, struct error *err)
+static void check_server(const struct checkup *checkup, const struct settings_file *file,
+                         struct server server)
 {
-    (void)err;
-    struct survey *survey = context;
-    const struct node *entry = server_find(&survey->file->tree, server);
-    survey->ours += server_is_ours(entry);
-    survey->wrapped += server_is_wrapped(entry);
-    return 0;
-}
-
-static int check_server(void *context, struct server server, struct error *err)
-{
-    (void)err;
-    const struct checkup *checkup = ((struct survey *)context)->checkup;
-    const struct settings_file *file = ((struct survey *)context)->file;
     const struct node *entry = server_find(&file->tree, server);
-    const char *command = node_string(server_program(entry));
-    const char *level = file->is_private ? "" : " --project";
+    const char *command = node_string(server_word(entry, 0));
     if (!command || (server.project && strcmp(server.project, checkup->user.project.text) != 0))
-        return 0;
+        return;
     bool is_this_program =
-        strcmp(command, checkup->programs->cli.text) == 0 || strcmp(command, "agent-media") == 0;
+        strcmp(command, checkup->user.cli.text) == 0 || strcmp(command, "agent-media") == 0;
+    bool is_relay = span_has(entry->value, RELAY_FLAG);
     bool is_turned_off = node_says(node_get(entry, "enabled"), "false") ||
                          node_says(node_get(entry, "disabled"), "true");
     if (server_is_ours(entry) && is_turned_off)
@@ -226,72 +227,67 @@ static int check_server(void *context, struct server server, struct error *err)
                server.name, file->path.text);
     else if (server_is_ours(entry))
         try_entry(checkup, file, entry, is_this_program,
-                  strcmp(server.name, RELAY_SERVER_NAME) == 0 ? "the relay server"
-                                                              : "the MCP server",
-                  trial_of_server);
+                  is_relay ? "the relay server" : "the MCP server",
+                  is_relay ? RELAY_TOOL_NAME : "inspect_media");
     else if (server_is_wrapped(entry) && program_is_gone(command))
-        ask_to_install(checkup, VERDICT_PROBLEM, !file->is_private,
-                       "%s is behind %s, which is gone", server.name, command);
+        ask_to_install(checkup, VERDICT_PROBLEM, file->in_project, "%s is behind %s, which is gone",
+                       server.name, command);
     else if (server_is_wrapped(entry))
         REPORT(checkup, VERDICT_OK, "%s is behind the proxy", server.name);
     else if (!host_captures(server.host))
         REPORT(checkup, VERDICT_NOTE,
                "media from %s is not caught; if it sends any, run "
                "'agent-media install %s%s --wrap %s'",
-               server.name, server.host->name, level, server.name);
-    return 0;
+               server.name, server.host->name, file->in_project ? " --project" : "", server.name);
 }
 
-static struct survey visit_servers(const struct checkup *checkup, server_visit_fn *visit)
+static void check_servers(const struct checkup *checkup)
 {
-    struct survey survey = {.checkup = checkup};
-    FOR_EACH_FILE (file, checkup) {
-        survey.file = file;
-        if (holds_servers(checkup->host, file) && file->tree.root)
-            servers_visit(&file->tree, checkup->host, visit, &survey, NULL);
-    }
-    return survey;
+    FOR_EACH_FILE (file, checkup)
+        for (struct server it = {.host = checkup->host};
+             holds_servers(checkup, file) && server_next(&file->tree, &it);)
+            check_server(checkup, file, it);
 }
 
-static bool has_server(const struct checkup *checkup, const char *name)
+static bool has_server(const struct checkup *checkup, bool (*passes)(const struct node *entry))
 {
-    return checkup_setting(checkup, KEYS(checkup->host->servers_key, name)) != NULL;
+    FOR_EACH_FILE (file, checkup)
+        for (struct server it = {.host = checkup->host};
+             holds_servers(checkup, file) && server_next(&file->tree, &it);)
+            if (passes(server_find(&file->tree, it)))
+                return true;
+    return false;
 }
 
 /* ---- The Skill and the plugin ---- */
 
 struct copy {
-    enum bundled_state state;
+    enum bundle_state state;
     struct path path;
-    bool is_in_project;
+    bool in_project;
 };
 
-/* Look for `source` in the project's folder, and then in the user's. */
-static struct copy find_copy(const struct checkup *checkup, const struct host_file *source)
+/* Look for the Skill or the plugin in the project's folder, and then in the user's. */
+static struct copy find_copy(const struct checkup *checkup, const struct host_file *files,
+                             bool guards_only)
 {
     const struct site *sites[] = {&checkup->project, &checkup->user};
-    struct copy copy = {.state = BUNDLED_ABSENT};
-    for (size_t i = 0; i < COUNT_OF(sites) && copy.state == BUNDLED_ABSENT; i++) {
-        const struct site *site = sites[i];
-        const struct location *place =
-            source == &skill_file ? &site->level->skills : &site->level->plugins;
-        CLEANUP(bundled_file_release) struct bundled_file file = {0};
-        struct path folder;
-        if (place->path && !site_is_home(site) && site_path(site, place, &folder, NULL) == 0 &&
-            bundled_file_init(&file, source, folder.text, site_programs(site, checkup->programs),
-                              checkup->guards_only, NULL) == 0)
-            copy = (struct copy){bundled_file_state(&file, &(struct receipt){0}), file.path,
-                                 site_is_project(site)};
+    struct copy copy = {.state = BUNDLE_ABSENT};
+    for (size_t i = 0; i < COUNT_OF(sites) && copy.state == BUNDLE_ABSENT; i++) {
+        struct bundle bundle = {files, .site = sites[i], .guards_only = guards_only};
+        copy.in_project = sites[i]->in_project;
+        if (!site_is_home(sites[i]) && bundle_find_folder(&bundle, NULL) == 0)
+            copy.state = bundle_check(&bundle, &copy.path);
     }
     return copy;
 }
 
 static void check_skill(const struct checkup *checkup)
 {
-    struct copy copy = find_copy(checkup, &skill_file);
-    if (copy.state == BUNDLED_CURRENT)
+    struct copy copy = find_copy(checkup, skill_files, false);
+    if (copy.state == BUNDLE_CURRENT)
         REPORT(checkup, VERDICT_OK, "the Skill is at %s", copy.path.text);
-    else if (copy.state != BUNDLED_ABSENT)
+    else if (copy.state != BUNDLE_ABSENT)
         REPORT(checkup, VERDICT_NOTE, "%s is not this version's Skill", copy.path.text);
     else
         ask_to_install(checkup, VERDICT_WARNING, false, "the Skill is missing");
@@ -300,24 +296,21 @@ static void check_skill(const struct checkup *checkup)
 static void check_plugin(const struct checkup *checkup)
 {
     const struct host *host = checkup->host;
-    for (const struct host_file *file = host->plugin_files; file->source; file++) {
-        struct copy copy = find_copy(checkup, file);
-        if (copy.state != BUNDLED_CURRENT) {
-            ask_to_install(checkup, VERDICT_PROBLEM, copy.is_in_project, "%s %s", copy.path.text,
-                           copy.state == BUNDLED_ABSENT
-                               ? "is missing"
-                               : "is from another version or installation, and may not load");
-            return;
-        }
-    }
+    struct copy copy = find_copy(checkup, host->plugin_files, checkup->guards_only);
+    const char *flag = host_checks_of(host)->sample_event ? NULL : "--plugin";
+    const char *const *words = KEYS(checkup->user.hook.text, "--host", host->name, flag);
     struct error fault;
-    if (!host->hooks.events && trial_of_plugin(host, checkup->programs->hook.text, &fault) < 0)
+    if (copy.state != BUNDLE_CURRENT)
+        ask_to_install(checkup, VERDICT_PROBLEM, copy.in_project, "%s %s", copy.path.text,
+                       copy.state == BUNDLE_ABSENT
+                           ? "is missing"
+                           : "is from another version or installation, and may not load");
+    else if (!host_has_hooks(host) && trial_of_hook(host, words, &fault) < 0)
         REPORT(checkup, VERDICT_PROBLEM, "the plugin's hook: %s; run install.sh again", fault.text);
     else
-        REPORT(checkup, VERDICT_OK, "the plugin is at %s",
-               find_copy(checkup, host->plugin_files).path.text);
+        REPORT(checkup, VERDICT_OK, "the plugin is at %s", copy.path.text);
     const char *second_server = host->own_servers[1].name;
-    if (second_server && !has_server(checkup, second_server))
+    if (second_server && !checkup_setting(checkup, KEYS(host->servers_key, second_server)))
         ask_to_install(checkup, VERDICT_WARNING, false, "the server %s is missing", second_server);
 }
 
@@ -338,20 +331,19 @@ static void check_environment(const struct checkup *checkup)
     }
 }
 
-static void check_entries(const struct checkup *checkup, struct survey servers)
+static void check_everything(const struct checkup *checkup, bool has_any_server)
 {
     const struct host *host = checkup->host;
-    for (const struct hook_event *event = host->hooks.events; event && event->name; event++)
+    for (const struct hook_event *event = host->hooks.events; event->name; event++)
         check_event(checkup, event);
     /* Where a project gets no plugin, only an install for the user needs one. */
     const struct settings_file *first = checkup->files;
     if (host->plugin_files &&
-        (host->project.plugins.path ||
-         (first->is_private &&
-          server_find(&first->tree, (struct server){host, NULL, SERVER_NAME}))))
+        (host->plugins_folder.project_path ||
+         (!first->in_project && tree_find(&first->tree, KEYS(host->servers_key, SERVER_NAME)))))
         check_plugin(checkup);
-    visit_servers(checkup, check_server);
-    if (!servers.ours && !servers.wrapped)
+    check_servers(checkup);
+    if (!has_any_server)
         ask_to_install(checkup, VERDICT_WARNING, false,
                        "the MCP server is not registered, so the model lacks inspect_media");
     check_skill(checkup);
@@ -359,62 +351,50 @@ static void check_entries(const struct checkup *checkup, struct survey servers)
         check_environment(checkup);
 }
 
-/* Is the plugin the one that `uninstall --keep-guard` leaves? */
-static bool plugin_only_guards(struct checkup checkup)
-{
-    checkup.guards_only = true;
-    for (const struct host_file *file = checkup.host->plugin_files; file->source; file++)
-        if (find_copy(&checkup, file).state != BUNDLED_CURRENT)
-            return false;
-    return true;
-}
-
 static void check_guard(const struct checkup *checkup)
 {
     const struct host *host = checkup->host;
     ask_to_install(checkup, VERDICT_WARNING, false, "only the write guard is installed");
-    for (const struct hook_event *event = host->hooks.events; event && event->name; event++)
+    for (const struct hook_event *event = host->hooks.events; event->name; event++)
         if (event->role == HOOK_CHECKS_INPUT)
             check_event(checkup, event);
-    if (!host->hooks.events)
+    if (!host_has_hooks(host))
         check_plugin(checkup);
 }
 
-bool checkup_run(const struct host *host, const struct programs *programs,
-                 const struct config *config, bool expected, struct findings *findings)
+bool checkup_run(const struct site *site, const struct config *config, bool expected,
+                 struct findings *findings)
 {
-    const struct host_checks *checks = host_checks_of(host);
+    const struct host *host = site->host;
     CLEANUP(checkup_release)
-    struct checkup checkup = {.findings = findings,
-                              .programs = programs,
-                              .config = config,
-                              .host = host,
-                              .checks = checks};
+    struct checkup checkup = {findings, config, host, *site, .project = *site};
+    checkup.project.in_project = true;
+    findings->subject = host->name;
     load_all(&checkup, expected);
-    struct survey servers = visit_servers(&checkup, count_server);
-    int hooks = count_hooks(&checkup);
-    bool has_guard = registered_guards_writes(host, NULL) ||
-                     registered_guards_writes(host, checkup.project.project.text);
-    bool has_entries =
-        servers.ours || servers.wrapped || hooks || (has_guard && !host->hooks.events);
+    int hooks = 0;
+    for (const struct hook_event *event = host->hooks.events; event->name; event++)
+        hooks += has_hook(&checkup, event);
+    bool has_ours = has_server(&checkup, server_is_ours);
+    bool has_any_server = has_ours || has_server(&checkup, server_is_wrapped);
+    bool has_guard =
+        registered_guards_writes(host, NULL) || registered_guards_writes(host, site->project.text);
     const char *const *marketplace = KEYS("enabledPlugins", MARKETPLACE_PLUGIN);
-    if (!servers.ours && hooks <= 1 && node_says(checkup_setting(&checkup, marketplace), "true")) {
+    if (!has_ours && hooks <= 1 && node_says(checkup_setting(&checkup, marketplace), "true")) {
         REPORT(&checkup, VERDICT_OK, "the plugin from the marketplace is enabled");
-        visit_servers(&checkup, check_server);
-    } else if (has_guard && !servers.ours &&
-               (host->hooks.events ? hooks == 1 : plugin_only_guards(checkup))) {
+        check_servers(&checkup);
+    } else if (has_guard && !has_ours &&
+               (host_has_hooks(host)
+                    ? hooks == 1
+                    : find_copy(&checkup, host->plugin_files, true).state == BUNDLE_CURRENT)) {
         checkup.guards_only = true;
         check_guard(&checkup);
-    } else if (has_entries) {
-        check_entries(&checkup, servers);
+    } else if (has_any_server || hooks || (has_guard && !host_has_hooks(host))) {
+        check_everything(&checkup, has_any_server);
     } else {
         REPORT(&checkup, expected ? VERDICT_PROBLEM : VERDICT_NOTE,
                "not set up; to use it, run 'agent-media install %s'", host->name);
         return false;
     }
-    checkup_switches(&checkup);
-    checkup_version(&checkup);
-    if (checks->check_own)
-        checks->check_own(&checkup);
+    host_checks_run(&checkup);
     return true;
 }

@@ -3,7 +3,6 @@
 #include "cli/install/hooks.h"
 #include "cli/shared/subprocess.h"
 #include "common/base/format.h"
-#include "common/base/jspan.h"
 
 #define WITHOUT_MOD "so failed calls, @files and background results are not caught"
 #define PLUGIN_PREFIX "agent-media@"
@@ -119,27 +118,6 @@ static void check_sandbox(const struct checkup *checkup)
            checkup->config->dir);
 }
 
-static bool is_before(struct version version, int patch_of_2_1)
-{
-    return version.major != 2   ? version.major < 2
-           : version.minor != 1 ? version.minor < 1
-                                : version.patch < patch_of_2_1;
-}
-
-/* Returns whether the client can load mods. A hook can replace any tool's result since 2.1.121, but
- * the shell learns its conversation's id only since 2.1.132. */
-static bool check_version(const struct checkup *checkup)
-{
-    if (is_before(checkup->version, 132))
-        REPORT(checkup, VERDICT_PROBLEM, "the hook needs Claude Code 2.1.132; run 'claude update'");
-    else if (is_before(checkup->version, 287))
-        REPORT(checkup, VERDICT_WARNING,
-               "the mod needs Claude Code 2.1.287, " WITHOUT_MOD "; run 'claude update'");
-    else
-        return true;
-    return false;
-}
-
 /* Of the plugins that the client lists, the first of ours that is enabled, or else any of ours. */
 static struct span find_our_plugin(struct span list)
 {
@@ -181,12 +159,21 @@ static void check_mod(const struct checkup *checkup)
         REPORT(checkup, VERDICT_OK, "the mod loads");
 }
 
-void checkup_claude(const struct checkup *checkup)
+void checkup_claude(const struct checkup *checkup, int64_t version)
 {
     FOR_EACH_FILE (file, checkup)
         check_other_hooks(checkup, file);
     check_output_limits(checkup);
     check_sandbox(checkup);
-    if (checkup->has_client && !checkup->guards_only && check_version(checkup))
+    if (version < 0 || checkup->guards_only)
+        return;
+    /* A hook can replace any tool's result since 2.1.121, but the shell learns its conversation's
+     * id only since 2.1.132. */
+    if (version < VERSION(2, 1, 132))
+        REPORT(checkup, VERDICT_PROBLEM, "the hook needs Claude Code 2.1.132; run 'claude update'");
+    else if (version < VERSION(2, 1, 287))
+        REPORT(checkup, VERDICT_WARNING,
+               "the mod needs Claude Code 2.1.287, " WITHOUT_MOD "; run 'claude update'");
+    else
         check_mod(checkup);
 }

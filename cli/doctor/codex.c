@@ -34,10 +34,10 @@ static bool is_our_guard_and_runs(struct span hook)
            (jspan_is(trust, "trusted") || jspan_is(trust, "managed"));
 }
 
-void checkup_codex(const struct checkup *checkup)
+void checkup_codex(const struct checkup *checkup, int64_t version)
 {
     CLEANUP(buf_release) struct buf replies = {0};
-    if (checkup->has_client)
+    if (version >= 0)
         subprocess_ask(KEYS("codex", "app-server"), span_of(REQUESTS), LIST_ID, &replies, NULL);
     struct span hooks = find_hooks(buf_span(&replies));
     bool runs = false;

@@ -1,9 +1,11 @@
 #include "cli/install/bundle.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "cli/install/settings_file.h"
 #include "common/base/format.h"
 #include "common/base/jspan.h"
 
@@ -12,103 +14,147 @@
 static const struct {
     const char *source;
     const char *text;
-} bundle[] = {
+} compiled[] = {
 #include "bundle.inc"
 };
 
-const struct host_file skill_file = {"skill/SKILL.md", "agent-media/SKILL.md"};
+const struct host_file skill_files[] = {{"skill/SKILL.md", "agent-media/SKILL.md"}, {0}};
 
-static void fill_in(struct buf *out, const char *text, const struct programs *programs,
-                    bool guards_only)
+int bundle_find_folder(struct bundle *bundle, struct error *err)
+{
+    const struct host *host = bundle->site->host;
+    return host_path(host,
+                     bundle->files == skill_files ? &host->skills_folder : &host->plugins_folder,
+                     site_project(bundle->site), &bundle->folder, err);
+}
+
+static json_t *fill_in(const struct bundle *bundle, const char *text)
 {
     const char *const values[][2] = {
-        {"@AGENT_MEDIA@", programs ? programs->cli.text : NULL},
-        {"@AGENT_MEDIA_HOOK@", programs ? programs->hook.text : NULL},
-        {"@AGENT_MEDIA_MODE@", guards_only ? "guard" : "full"},
+        {"@AGENT_MEDIA@", site_cli(bundle->site)},
+        {"@AGENT_MEDIA_HOOK@", site_hook(bundle->site)},
+        {"@AGENT_MEDIA_MODE@", bundle->guards_only ? "guard" : "full"},
     };
-    for (struct span rest = span_of(text); rest.len;) {
+    CLEANUP(buf_release) struct buf out = {0};
+    while (*text) {
         size_t i = 0;
-        while (i < COUNT_OF(values) && !(values[i][1] && span_starts(rest, values[i][0])))
+        while (i < COUNT_OF(values) && strncmp(text, values[i][0], strlen(values[i][0])) != 0)
             i++;
-        if (i < COUNT_OF(values))
-            jspan_escape(out, span_of(values[i][1]));
-        else
-            buf_add_char(out, *rest.ptr);
-        rest = span_skip(rest, i < COUNT_OF(values) ? strlen(values[i][0]) : 1);
-    }
-}
-
-int bundled_file_init(struct bundled_file *bundled, const struct host_file *file,
-                      const char *folder, const struct programs *programs, bool guards_only,
-                      struct error *err)
-{
-    TRY(path_format(&bundled->path, err, "%s/%s", folder, file->name));
-    for (size_t i = 0; i < COUNT_OF(bundle); i++)
-        if (strcmp(bundle[i].source, file->source) == 0) {
-            fill_in(&bundled->text, bundle[i].text, programs, guards_only);
-            return buf_check(&bundled->text, err);
+        if (i < COUNT_OF(values)) {
+            jspan_escape(&out, span_of(values[i][1]));
+            text += strlen(values[i][0]);
+        } else {
+            buf_add_char(&out, *text++);
         }
-    return error_set(err, -ENOENT, "this program was built without %s", file->source);
+    }
+    return out.failed ? NULL : json_string_nocheck(buf_text(&out));
 }
 
-void bundled_file_release(struct bundled_file *file)
+/* Map the path of each file to its text. A file of an earlier version that this one lacks gets
+ * null. */
+static int list_files(const struct bundle *bundle, json_t *files, struct error *err)
 {
-    buf_release(&file->text);
+    for (const struct host_file *row = bundle->files; row->source; row++) {
+        struct path place, path;
+        TRY(path_format(&place, err, "%s/%s", bundle->folder.text, row->name));
+        bool is_folder = span_ends(span_of(row->name), "/");
+        const char *written;
+        json_t *hash;
+        json_object_foreach(is_folder ? bundle->receipt : NULL, written,
+                            hash) if (json_is_string(hash) &&
+                                      span_starts(span_of(written), place.text) &&
+                                      !json_object_get(files, written))
+            json_object_set_new(files, written, json_null());
+        for (size_t i = 0; i < COUNT_OF(compiled); i++) {
+            const char *source = compiled[i].source;
+            if (fnmatch(row->source, source, FNM_PATHNAME) != 0)
+                continue;
+            TRY(path_format(&path, err, "%s%s", place.text,
+                            is_folder ? strrchr(source, '/') + 1 : ""));
+            if (json_object_set_new_nocheck(files, path.text, fill_in(bundle, compiled[i].text)))
+                return error_memory(err);
+        }
+    }
+    return 0;
 }
 
-enum bundled_state bundled_file_state(const struct bundled_file *file,
-                                      const struct receipt *receipt)
+static enum bundle_state state_of(const struct bundle *bundle, const char *path, const char *wanted)
 {
     CLEANUP(buf_release) struct buf text = {0};
-    int code = file_read_regular(file->path.text, 0, BUNDLED_SIZE_MAX, &text, NULL);
+    int code = file_read_regular(path, 0, BUNDLED_SIZE_MAX, &text, NULL);
     if (code < 0)
-        return code == -ENOENT || code == -ENOTDIR ? BUNDLED_ABSENT : BUNDLED_DIFFERENT;
-    if (span_equals(buf_span(&text), buf_span(&file->text)))
-        return BUNDLED_CURRENT;
-    struct span written = span_of(json_string_value(receipt_get(receipt, file->path.text)));
-    return span_is(written, format_sha256(buf_span(&text)).text) ? BUNDLED_OUTDATED
-                                                                 : BUNDLED_DIFFERENT;
+        return code == -ENOENT || code == -ENOTDIR ? BUNDLE_ABSENT : BUNDLE_DIFFERENT;
+    if (wanted && span_is(buf_span(&text), wanted))
+        return BUNDLE_CURRENT;
+    struct span hash = span_of(json_string_value(json_object_get(bundle->receipt, path)));
+    return span_is(hash, format_sha256(buf_span(&text)).text) ? BUNDLE_OUTDATED : BUNDLE_DIFFERENT;
 }
 
-int bundled_file_spare_path(const struct bundled_file *file, struct path *spare, struct error *err)
+enum bundle_state bundle_check(const struct bundle *bundle, struct path *path)
 {
-    struct stat status;
-    TRY(path_format(spare, err, "%s.old", file->path.text));
-    for (int number = 2; lstat(spare->text, &status) == 0; number++)
-        TRY(path_format(spare, err, "%s.%d.old", file->path.text, number));
-    return 0;
+    json_auto_t *files = json_object();
+    if (path_format(path, NULL, "%s/%s", bundle->folder.text, bundle->files->name) < 0 ||
+        list_files(bundle, files, NULL) < 0)
+        return BUNDLE_ABSENT;
+    const char *file;
+    json_t *text;
+    json_object_foreach(files, file, text)
+    {
+        enum bundle_state state = state_of(bundle, file, json_string_value(text));
+        if (state != BUNDLE_CURRENT) {
+            COPY_TEXT(path->text, file);
+            return state;
+        }
+    }
+    return BUNDLE_CURRENT;
 }
 
-static int set_aside(const struct bundled_file *file, struct error *err)
+static int set_aside(const char *path, bool is_dry_run, struct buf *steps, struct error *err)
 {
     struct path spare;
-    TRY(bundled_file_spare_path(file, &spare, err));
-    if (rename(file->path.text, spare.text) < 0)
-        return error_errno(err, "cannot set %s aside", file->path.text);
+    struct stat status;
+    TRY(path_format(&spare, err, "%s.old", path));
+    for (int number = 2; lstat(spare.text, &status) == 0; number++)
+        TRY(path_format(&spare, err, "%s.%d.old", path, number));
+    buf_printf(steps, "%s: keep the old one as %s\n", path, strrchr(spare.text, '/') + 1);
+    if (!is_dry_run && rename(path, spare.text) < 0)
+        return error_errno(err, "cannot set %s aside", path);
     return 0;
 }
 
-int bundled_file_write(const struct bundled_file *file, struct receipt *receipt, struct error *err)
+/* With no `text`, remove the file. */
+static int put_file(json_t *receipt, const char *path, const char *text, struct error *err)
 {
-    const char *path = file->path.text;
-    enum bundled_state state = bundled_file_state(file, receipt);
-    if (state == BUNDLED_CURRENT)
+    if (!text) {
+        if (unlink(path) < 0 && errno != ENOENT)
+            return error_errno(err, "cannot remove %s", path);
+        receipt_forget(receipt, path);
         return 0;
-    if (state == BUNDLED_DIFFERENT)
-        TRY(set_aside(file, err));
+    }
     TRY(receipt_make_folders(receipt, path, 0777, err));
-    TRY(file_write(path, buf_span(&file->text), FILE_REPLACE | FILE_SHAREABLE, err));
-    receipt_set(receipt, path, json_string(format_sha256(buf_span(&file->text)).text));
+    TRY(file_write(path, span_of(text), FILE_REPLACE | FILE_SHAREABLE, err));
+    json_object_set_new(receipt, path, json_string(format_sha256(span_of(text)).text));
     return 0;
 }
 
-int bundled_file_remove(const struct bundled_file *file, struct receipt *receipt, struct error *err)
+int bundle_apply(const struct bundle *bundle, unsigned flags, struct buf *steps, struct error *err)
 {
-    const char *path = file->path.text;
-    if (bundled_file_state(file, receipt) == BUNDLED_DIFFERENT)
-        TRY(set_aside(file, err));
-    else if (unlink(path) < 0)
-        return error_errno(err, "cannot remove %s", path);
-    receipt_forget(receipt, path);
-    return 0;
+    json_auto_t *files = json_object();
+    TRY(list_files(bundle, files, err));
+    int changes = 0;
+    const char *path;
+    json_t *text;
+    json_object_foreach(files, path, text)
+    {
+        const char *wanted = flags & BUNDLE_REMOVE ? NULL : json_string_value(text);
+        enum bundle_state state = state_of(bundle, path, json_string_value(text));
+        if (state == (wanted ? BUNDLE_CURRENT : BUNDLE_ABSENT))
+            continue;
+        changes++;
+        if (state == BUNDLE_DIFFERENT)
+            TRY(set_aside(path, flags & BUNDLE_DRY_RUN, steps, err));
+        TRY(flags & BUNDLE_DRY_RUN ? settings_check_folder(path, err)
+                                   : put_file(bundle->receipt, path, wanted, err));
+    }
+    return changes;
 }

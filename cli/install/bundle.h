@@ -1,40 +1,43 @@
 /* The files that are compiled into this program and written into a host's folders: the Skill, and
- * everything under plugins/. */
+ * everything under plugins/.
+ *
+ * In each file, @AGENT_MEDIA_HOOK@ and @AGENT_MEDIA@ become that program as the site names it,
+ * escaped for a JSON or JavaScript string. @AGENT_MEDIA_MODE@ becomes "guard" or "full". */
 #pragma once
 
-#include "cli/install/receipt.h"
+#include <jansson.h>
+
 #include "cli/install/site.h"
 
-/* One of them, as it should stand on disk. Start from `{0}`. */
-struct bundled_file {
-    struct path path;
-    struct buf text;
+/* The Skill or one plugin, as it should stand in `folder`. */
+struct bundle {
+    const struct host_file *files;
+    struct path folder;
+    const struct site *site;
+    bool guards_only;
+    json_t *receipt; /* tells the files of an earlier install from the user's own; may be NULL */
 };
 
-enum bundled_state {
-    BUNDLED_ABSENT,
-    BUNDLED_CURRENT,
-    BUNDLED_OUTDATED, /* as an earlier install wrote it */
-    BUNDLED_DIFFERENT /* it may hold the user's own words */
+extern const struct host_file skill_files[];
+
+/* Set `folder` to the one that the site's host reads. -ENOENT if it has none at that level. */
+int bundle_find_folder(struct bundle *bundle, struct error *err);
+
+enum bundle_state {
+    BUNDLE_ABSENT,
+    BUNDLE_CURRENT,
+    BUNDLE_OUTDATED, /* as an earlier install wrote it */
+    BUNDLE_DIFFERENT /* it may hold the user's own words */
 };
 
-extern const struct host_file skill_file;
+/* The state and path of the first file that is not current, or else of the first file. */
+enum bundle_state bundle_check(const struct bundle *bundle, struct path *path);
 
-/* `file` as it goes into `folder`. With `programs`, each @AGENT_MEDIA_HOOK@ and @AGENT_MEDIA@ in it
- * becomes that program's path, escaped for a JSON or JavaScript string in double quotes.
- * @AGENT_MEDIA_MODE@ becomes "guard" with `guards_only`, and otherwise "full". */
-int bundled_file_init(struct bundled_file *bundled, const struct host_file *file,
-                      const char *folder, const struct programs *programs, bool guards_only,
-                      struct error *err);
-void bundled_file_release(struct bundled_file *file);
+enum bundle_flags {
+    BUNDLE_REMOVE = 1,
+    BUNDLE_DRY_RUN = 2, /* only check that it can be done */
+};
 
-enum bundled_state bundled_file_state(const struct bundled_file *file,
-                                      const struct receipt *receipt);
-
-/* The first of NAME.old, NAME.2.old and so on that is free. */
-int bundled_file_spare_path(const struct bundled_file *file, struct path *spare, struct error *err);
-
-/* Both move a BUNDLED_DIFFERENT file to the spare path. */
-int bundled_file_write(const struct bundled_file *file, struct receipt *receipt, struct error *err);
-int bundled_file_remove(const struct bundled_file *file, struct receipt *receipt,
-                        struct error *err);
+/* Write the files, or remove them, and return how many that changes. One that is BUNDLE_DIFFERENT
+ * is first renamed to NAME.old, NAME.2.old or the like, and a line in `steps` says so. */
+int bundle_apply(const struct bundle *bundle, unsigned flags, struct buf *steps, struct error *err);

@@ -23,13 +23,14 @@ enum {
     "exit 0; echo agent-media is missing, so it cannot expand the references in this call. >&2; "  \
     "exit 2'"
 
-/* Only one mkdir can succeed, however many hooks start at once. */
+/* The folder means that the person was told. Only one mkdir can succeed, however many hooks start
+ * at once. */
 #define SAY_ONCE                                                                                   \
     "sh -c '" DO_NOTHING "; mkdir -p ~/.local/state/agent-media 2>/dev/null && "                   \
-    "mkdir ~/" TOLD_FOLDER                                                                         \
-    " 2>/dev/null && echo \"{\\\"systemMessage\\\": \\\"agent-media is not "                       \
-    "installed here, so its hooks and MCP server do nothing. To get it, run ./install.sh in its "  \
-    "source or release archive.\\\"}\"; exit 0'"
+    "mkdir ~/.local/state/agent-media/told-of-missing-program 2>/dev/null && echo "                \
+    "\"{\\\"systemMessage\\\": \\\"agent-media is not installed here, so its hooks and MCP "       \
+    "server do nothing. To get it, run ./install.sh in its source or release archive.\\\"}\"; "    \
+    "exit 0'"
 
 /* What the line does without our program. A project's settings are shared with people who have
  * never used agent-media, so their calls cannot hold a real reference. */
@@ -93,11 +94,11 @@ bool hook_is_as_installed(const struct hook_entries *entries, const char *progra
 int hook_unregister(struct tree *tree, const struct host *host, const struct hook_event *event,
                     struct error *err)
 {
-    for (int is_changed = 0;; is_changed = 1) {
+    for (;;) {
         /* An edit ends the life of the walk, so each removal starts a new one. */
         struct hook_entries entries = hook_entries_in(tree, host, event);
         if (!hook_entries_next_ours(&entries))
-            return is_changed;
+            return 0;
         const struct node *handler = hook_entry_node(tree, &entries.entry);
         const struct node *list = handler->parent;
         TRY(edit_remove_node(tree, list->first == list->last ? list->parent : handler, err));
@@ -130,7 +131,6 @@ int hook_register(struct tree *tree, const struct host *host, const struct hook_
         json_pack("{ss* ss so si}", "name", host->hooks.handler_name, "type", "command", "command",
                   new_line(host, event, program, captures_blocks), "timeout",
                   TIMEOUT_SECONDS * host->hooks.timeout_units_per_second);
-    TRY(edit_append(tree, KEYS("hooks", event->name),
-                    json_pack("{ss* s[o]}", "matcher", event->matcher, "hooks", handler), err));
-    return 1;
+    return edit_append(tree, KEYS("hooks", event->name),
+                       json_pack("{ss* s[o]}", "matcher", event->matcher, "hooks", handler), err);
 }

@@ -1,13 +1,9 @@
 /* Writing our entries among the hooks in a host's settings; common/hosts/registered.h reads them.
- * These functions change a tree, and no file. Those that edit return 1 when they changed something,
- * and 0 when there was nothing to do. */
+ * These functions change a tree, and no file. */
 #pragma once
 
-#include "cli/install/site.h"
+#include "cli/settings/tree.h"
 #include "common/hosts/registered.h"
-
-/* Below HOME: a folder whose presence means that the person was told of the missing program. */
-#define TOLD_FOLDER ".local/state/agent-media/told-of-missing-program"
 
 /* Walks the handlers of `event` in the tree. */
 struct hook_entries hook_entries_in(const struct tree *tree, const struct host *host,

@@ -28,20 +28,18 @@ static void name_holder(void *context, const struct holder *holder)
 int leftovers_check(struct store *store, const struct site *site, struct error *err)
 {
     const struct host *host = site->host;
-    bool in_project = site_is_project(site);
-    if (in_project && registered_guards_writes(host, NULL))
+    if (site->in_project && registered_guards_writes(host, NULL))
         return 0;
     int count = 0;
     struct error fault;
-    int code = store_find_holders(store, host, in_project ? site->project.text : NULL, name_holder,
-                                  &count, &fault);
+    int code = store_find_holders(store, host, site_project(site), name_holder, &count, &fault);
     if (code == 0 && !count)
         return 0;
     if (count > NAMED_MAX)
         fprintf(stderr, "  and %d more\n", count - NAMED_MAX);
     if (code < 0)
         fprintf(stderr, "Not every conversation could be checked for references: %s\n", fault.text);
-    const char *level = in_project ? " --project" : "";
+    const char *level = site->in_project ? " --project" : "";
     fprintf(
         stderr,
         "If you resume one without agent-media and the model writes such a file, the file gets\n"

@@ -6,30 +6,20 @@
  *   a settings file            the parts of it that were empty; see settings_file.c
  *
  * It also lists the allow rules that we added. It holds none of the user's settings. Without it,
- * uninstalling still works, and only guesses about what is left empty. */
+ * uninstalling still works, and only guesses about what is left empty. A NULL receipt remembers
+ * nothing. */
 #pragma once
 
 #include <jansson.h>
 
 #include "common/base/file.h"
 
-/* Start from `{0}`, which remembers nothing. */
-struct receipt {
-    json_t *entries;
-    bool is_changed;
-};
-
 /* A missing or damaged one reads as empty. */
-void receipt_load(struct receipt *receipt);
-int receipt_save(const struct receipt *receipt, struct error *err);
-void receipt_release(struct receipt *receipt);
-
-/* NULL when there is no entry. */
-json_t *receipt_get(const struct receipt *receipt, const char *path);
-void receipt_set(struct receipt *receipt, const char *path, json_t *taken);
+json_t *receipt_load(void);
+int receipt_save(const json_t *receipt, struct error *err);
 
 /* Make the folders above `path`, and remember which were missing. */
-int receipt_make_folders(struct receipt *receipt, const char *path, mode_t mode, struct error *err);
+int receipt_make_folders(json_t *receipt, const char *path, mode_t mode, struct error *err);
 
 /* Drop the entry of `path`, and remove the folders above it that are ours and now empty. */
-void receipt_forget(struct receipt *receipt, const char *path);
+void receipt_forget(json_t *receipt, const char *path);

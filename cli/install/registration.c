@@ -1,8 +1,9 @@
 /* `install` and `uninstall`. What a host needs is its row in common/hosts/host_table.c: hook events
  * (hooks.c), server entries (servers.c), and the Skill and plugin files (bundle.c).
  *
- * Each host first gets a plan, which edits its settings in memory and lists the changes. Nothing is
- * written until every plan is made, so a file that is refused leaves all of them as they were. */
+ * Both commands make a host equal to a goal, with one pass over all that it could have. The pass is
+ * first rehearsed for every host, which lists the changes and writes nothing, so a file that is
+ * refused leaves all of them as they were. */
 #include "cli/install/registration.h"
 
 #include <errno.h>
@@ -10,9 +11,9 @@
 #include "cli/install/bundle.h"
 #include "cli/install/hooks.h"
 #include "cli/install/leftovers.h"
-#include "cli/install/rules.h"
 #include "cli/install/servers.h"
 #include "cli/install/settings_file.h"
+#include "cli/settings/edit.h"
 #include "cli/shared/output.h"
 #include "cli/shared/subprocess.h"
 
@@ -27,366 +28,285 @@ enum goal {
 };
 
 struct request {
-    enum goal goal;
-    bool describes_looks; /* a vision endpoint describes images for the model */
-    struct programs programs;
-    const char *const *wrap; /* names of servers; ends with NULL */
-    enum wrap_blocks blocks;
-    struct receipt *receipt;
-};
-
-struct file_change {
-    struct bundled_file file;
-    bool is_wanted; /* it is to be written, and not removed */
-};
-
-/* Start from `{0}`. */
-struct plan {
-    const struct request *request;
     struct site site;
-    const struct programs *programs; /* as the site names them */
+    enum goal goal;
+    bool describes_looks;                /* a vision endpoint describes images for the model */
+    const char *wrap[FLAG_USES_MAX + 1]; /* names of servers; ends with NULL */
+    enum wrap_blocks blocks;
+    json_t *receipt;
+};
+
+/* One pass over a host. */
+struct pass {
+    const struct request *request;
+    const struct site *site;
+    bool is_rehearsal;
     struct settings_file servers;
     struct settings_file hooks; /* unused where the servers' file holds the hooks too */
-    struct buf files;           /* each struct file_change */
-    bool asks_editor; /* our server is to be added or removed, and the host has a command for it */
-    json_t *added_rules; /* the receipt's new ADDED_RULES, a JSON null to drop it, or NULL */
-    struct buf steps;    /* for people, one a line */
+    json_t *added_rules;        /* for the receipt; NULL where the allow rules are left alone */
+    struct buf steps;           /* for people, one a line */
 };
 
-/* ---- Making a plan ---- */
+/* ---- The pass ---- */
 
-static void plan_release(struct plan *plan)
+static void pass_release(struct pass *pass)
 {
-    settings_file_release(&plan->servers);
-    settings_file_release(&plan->hooks);
-    for (size_t i = 0; i < BUF_COUNT(&plan->files, struct file_change); i++)
-        bundled_file_release(&BUF_ITEMS(&plan->files, struct file_change)[i].file);
-    buf_release(&plan->files);
-    buf_release(&plan->steps);
-    json_decref(plan->added_rules);
+    settings_file_release(&pass->servers);
+    settings_file_release(&pass->hooks);
+    json_decref(pass->added_rules);
+    buf_release(&pass->steps);
 }
 
-static bool wants(const struct plan *plan, bool is_guard)
+static bool wants(const struct pass *pass, bool is_guard)
 {
-    return plan->request->goal == GOAL_ALL || (plan->request->goal == GOAL_GUARD && is_guard);
+    return pass->request->goal == GOAL_ALL || (pass->request->goal == GOAL_GUARD && is_guard);
 }
 
-static bool wants_all(const struct plan *plan)
+static bool wants_all(const struct pass *pass)
 {
-    return wants(plan, false);
+    return wants(pass, false);
 }
 
 /* Take the result of an edit to `file`, and describe it if it changed anything. */
 PRINTF(5, 6)
-static int record(struct plan *plan, const struct settings_file *file, int result,
-                  struct error *err, const char *format, ...)
+static int record(struct pass *pass, struct settings_file *file, int result, struct error *err,
+                  const char *format, ...)
 {
     if (result < 0)
         return error_wrap(err, result, "cannot change %s", file->path.text);
-    if (result == 0)
+    if (!file->tree.is_edited)
         return 0;
+    file->tree.is_edited = false;
     va_list args;
     va_start(args, format);
-    buf_printf(&plan->steps, "%s: ", file->path.text);
-    buf_vprintf(&plan->steps, format, args);
-    buf_add_char(&plan->steps, '\n');
+    buf_printf(&pass->steps, "%s: ", file->path.text);
+    buf_vprintf(&pass->steps, format, args);
+    buf_add_char(&pass->steps, '\n');
     va_end(args);
     return 0;
 }
 
-static int plan_hooks(struct plan *plan, struct error *err)
+static int set_hooks(struct pass *pass, struct error *err)
 {
-    const struct host *host = plan->site.host;
-    struct settings_file *file = plan->site.level->hooks.path ? &plan->hooks : &plan->servers;
-    const char *program = plan->programs->hook.text;
-    const char *path = plan->request->programs.hook.text;
-    if ((host->hooks.events || host->plugin_files) && wants(plan, true) && access(path, X_OK) < 0)
-        return error_errno(err, "the hook should be at %s; run install.sh again", path);
-    for (const struct hook_event *event = host->hooks.events; event && event->name; event++)
-        TRY(!wants(plan, event->role == HOOK_CHECKS_INPUT)
-                ? record(plan, file, hook_unregister(&file->tree, host, event, err), err,
-                         "remove the %s hook", event->name)
-                : record(plan, file, hook_register(&file->tree, host, event, program, err), err,
-                         "set the %s hook to %s", event->name, program));
+    const struct site *site = pass->site;
+    const struct host *host = site->host;
+    struct settings_file *file = host->hooks_file.path ? &pass->hooks : &pass->servers;
+    if (host->tools && wants(pass, true) && access(site->hook.text, X_OK) < 0)
+        return error_errno(err, "the hook should be at %s; run install.sh again", site->hook.text);
+    for (const struct hook_event *event = host->hooks.events; event->name; event++)
+        if (wants(pass, event->role == HOOK_CHECKS_INPUT))
+            TRY(record(pass, file, hook_register(&file->tree, host, event, site_hook(site), err),
+                       err, "set the %s hook to %s", event->name, site_hook(site)));
+        else
+            TRY(record(pass, file, hook_unregister(&file->tree, host, event, err), err,
+                       "remove the %s hook", event->name));
     return 0;
 }
 
-/* Rules are offered once, with the plugin's first file, so one that the user removed stays away. */
-static bool is_first_install(const struct plan *plan)
+static const struct node *find_rule(const struct tree *tree, const char *kind, const char *tool)
 {
-    struct path folder, path;
-    return !receipt_get(plan->request->receipt, ADDED_RULES) &&
-           site_path(&plan->site, &plan->site.level->plugins, &folder, NULL) == 0 &&
-           path_format(&path, NULL, "%s/%s", folder.text, plan->site.host->plugin_files->name) ==
-               0 &&
-           access(path.text, F_OK) < 0;
+    FOR_EACH_CHILD (rule, tree_find(tree, KEYS("permissions", kind)))
+        if (node_is(rule, tool))
+            return rule;
+    return NULL;
 }
 
-static int plan_rules(struct plan *plan, struct error *err)
+static int set_rules(struct pass *pass, struct error *err)
 {
-    const struct request *request = plan->request;
-    const char *const *rules = plan->site.host->allow_rules;
-    struct settings_file *file = &plan->hooks;
-    bool removes = !wants_all(plan);
-    if (!rules || site_is_project(&plan->site) || (!removes && !is_first_install(plan)))
+    const struct host *host = pass->site->host;
+    const json_t *added = json_object_get(pass->request->receipt, ADDED_RULES);
+    struct settings_file *file = &pass->hooks;
+    struct tree *tree = &file->tree;
+    /* Rules are offered only with the first install, so one that the user removed stays away. */
+    if (!host->allow_rules || pass->site->in_project ||
+        (wants_all(pass) && (added || registered_has_plugin(host, NULL))))
         return 0;
-    const json_t *added_before = receipt_get(request->receipt, ADDED_RULES);
-    plan->added_rules = removes ? json_null() : json_object();
-    for (const char *rule; (rule = *rules++);) {
+    pass->added_rules = json_object();
+    for (const char *const *rule = host->allow_rules; *rule; rule++) {
+        const struct node *allowed = find_rule(tree, "allow", *rule);
         /* With a vision endpoint, a look uploads the image, so it should still need approval. */
-        bool is_wanted = removes ? !added_before || json_object_get(added_before, rule)
-                                 : !request->describes_looks || strcmp(rule, LOOK_RULE) != 0;
-        int result = !is_wanted ? 0 : (removes ? rule_remove : rule_add)(&file->tree, rule, err);
-        TRY(record(plan, file, result, err,
-                   removes ? "remove the allow rule %s"
-                           : "allow the read-only tool %s without asking",
-                   rule));
-        if (result)
-            json_object_set_new(plan->added_rules, rule, json_true());
+        bool uploads = pass->request->describes_looks && strcmp(*rule, LOOK_RULE) == 0;
+        if (!wants_all(pass)) {
+            if (allowed && (!added || json_object_get(added, *rule)))
+                TRY(record(pass, file, edit_remove_node(tree, allowed, err), err,
+                           "remove the allow rule %s", *rule));
+        } else if (!allowed && !find_rule(tree, "ask", *rule) && !find_rule(tree, "deny", *rule) &&
+                   !uploads) {
+            int result = edit_append(tree, KEYS("permissions", "allow"), json_string(*rule), err);
+            TRY(record(pass, file, result, err, "allow the read-only tool %s without asking",
+                       *rule));
+            json_object_set_new(pass->added_rules, *rule, json_true());
+        }
     }
     return 0;
 }
 
-static int wrap(struct plan *plan, struct server server, enum wrap_blocks blocks, struct error *err)
+static int wrap(struct pass *pass, struct server server, enum wrap_blocks blocks, struct error *err)
 {
-    const char *cli = plan->programs->cli.text;
-    struct tree *tree = &plan->servers.tree;
-    int result = server_wrap(tree, server, cli, blocks, err);
-    return record(plan, &plan->servers, result, err, "put the server %s behind %s proxy; %s",
-                  server.name, cli,
-                  result > 0 && server_keeps_blocks(server_find(tree, server))
+    struct tree *tree = &pass->servers.tree;
+    int result = server_wrap(tree, server, site_cli(pass->site), blocks, err);
+    return record(pass, &pass->servers, result, err, "put the server %s behind %s proxy; %s",
+                  server.name, site_cli(pass->site),
+                  server_keeps_blocks(server_find(tree, server))
                       ? "its screenshots stay visible (--replace-blocks makes them references)"
                       : "its screenshots become references (--keep-blocks leaves them visible)");
 }
 
-/* A server that was wrapped before is restored, or follows the program to its new path. */
-static int revisit(void *context, struct server server, struct error *err)
+static int set_proxies(struct pass *pass, struct error *err)
 {
-    struct plan *plan = context;
-    struct tree *tree = &plan->servers.tree;
-    /* Where no hook sees an MCP call, the proxy is its guard. */
-    if (!wants(plan, !host_captures(plan->site.host)))
-        return record(plan, &plan->servers, server_unwrap(tree, server, err), err,
-                      "restore the server %s", server.name);
-    return server_is_wrapped(server_find(tree, server))
-               ? wrap(plan, server, WRAP_BLOCKS_UNSAID, err)
-               : 0;
-}
-
-static int wrap_named(struct plan *plan, const char *name, struct error *err)
-{
-    const struct host *host = plan->site.host;
-    struct server local = {host, plan->site.project.text, name};
-    struct server general = {host, NULL, name};
-    if (host->projects_key && server_find(&plan->servers.tree, local))
-        return wrap(plan, local, plan->request->blocks, err);
-    if (server_find(&plan->servers.tree, general))
-        return wrap(plan, general, plan->request->blocks, err);
-    return error_set(err, -ENOENT, "%s has no server named %s; add it first, or try %s --project",
-                     plan->servers.path.text, name,
-                     site_is_project(&plan->site) ? "without" : "with");
-}
-
-static bool has_our_server(const struct settings_file *file, const struct host *host)
-{
-    return server_is_ours(server_find(&file->tree, (struct server){host, NULL, SERVER_NAME}));
-}
-
-static int plan_servers(struct plan *plan, struct error *err)
-{
-    const struct host *host = plan->site.host;
-    struct settings_file *file = &plan->servers;
-    const char *cli = plan->programs->cli.text;
-    plan->asks_editor = file->place->editor && !settings_file_obstacle(file) &&
-                        has_our_server(file, host) != wants_all(plan);
-    TRY(servers_visit(&file->tree, host, revisit, plan, err));
-    for (const char *const *name = plan->request->wrap; *name; name++)
-        TRY(wrap_named(plan, *name, err));
-    size_t count = plan->site.level->plugins.path ? COUNT_OF(host->own_servers) : 1;
-    for (size_t i = 0; i < count && host->own_servers[i].name; i++) {
-        const struct own_server *own = &host->own_servers[i];
-        TRY(!wants_all(plan) ? record(plan, file, server_unregister(&file->tree, host, own, err),
-                                      err, "remove the server %s", own->name)
-                             : record(plan, file, server_register(&file->tree, host, own, cli, err),
-                                      err, "set the server %s to %s mcp%s", own->name, cli,
-                                      own->remark ? own->remark : ""));
+    const struct site *site = pass->site;
+    struct settings_file *file = &pass->servers;
+    /* A server that was wrapped before is restored, or follows the program to its new path. Where
+     * no hook sees an MCP call, the proxy is its guard. */
+    for (struct server it = {.host = site->host}; server_next(&file->original, &it);)
+        if (!wants(pass, !host_captures(site->host)))
+            TRY(record(pass, file, server_unwrap(&file->tree, it, err), err,
+                       "restore the server %s", it.name));
+        else if (server_is_wrapped(server_find(&file->tree, it)))
+            TRY(wrap(pass, it, WRAP_BLOCKS_UNSAID, err));
+    for (const char *const *name = pass->request->wrap; *name; name++) {
+        struct server server = {site->host, site->project.text, .name = *name};
+        if (!site->host->projects_key || !server_find(&file->tree, server))
+            server.project = NULL;
+        if (!server_find(&file->tree, server))
+            return error_set(err, -ENOENT,
+                             "%s has no server named %s; add it first, or try %s --project",
+                             file->path.text, *name, site->in_project ? "without" : "with");
+        TRY(wrap(pass, server, pass->request->blocks, err));
     }
     return 0;
 }
 
-/* Several hosts read one folder of skills. */
-static bool skill_is_shared(const struct plan *plan, const char *folder)
+static int set_own_servers(struct pass *pass, struct error *err)
 {
-    for (const struct host *host = hosts; host->name; host++) {
+    const struct host *host = pass->site->host;
+    struct settings_file *file = &pass->servers;
+    const char *cli = site_cli(pass->site);
+    bool gets_all = !pass->site->in_project || host->plugins_folder.project_path;
+    size_t count = gets_all && host->own_servers[1].name ? 2 : 1;
+    for (const struct own_server *own = host->own_servers; count--; own++)
+        if (wants_all(pass))
+            TRY(record(pass, file, server_register(&file->tree, host, own, cli, err), err,
+                       "set the server %s to %s mcp%s", own->name, cli,
+                       own->remark ? own->remark : ""));
+        else
+            TRY(record(pass, file, server_unregister(&file->tree, host, own, err), err,
+                       "remove the server %s", own->name));
+    return 0;
+}
+
+static bool has_our_server(const struct settings_file *file, const struct host *host)
+{
+    return server_is_ours(tree_find(&file->original, KEYS(host->servers_key, SERVER_NAME)));
+}
+
+/* Several hosts read one folder of skills. */
+static bool skill_is_shared(const struct site *site, const char *folder)
+{
+    struct site other = *site;
+    for (other.host = hosts; other.host->name; other.host++) {
         CLEANUP(settings_file_release) struct settings_file file = {0};
-        struct site site;
-        struct path other;
-        if (host != plan->site.host &&
-            site_init(&site, host->name, site_is_project(&plan->site), NULL) == 0 &&
-            site_path(&site, &site.level->skills, &other, NULL) == 0 &&
-            strcmp(other.text, folder) == 0 &&
-            settings_file_load(&file, &site, &site.level->servers, NULL) == 0 &&
-            has_our_server(&file, host))
+        struct bundle skill = {skill_files, .site = &other};
+        if (other.host != site->host && bundle_find_folder(&skill, NULL) == 0 &&
+            strcmp(skill.folder.text, folder) == 0 &&
+            settings_file_load(&file, &other, &other.host->servers_file, NULL) == 0 &&
+            has_our_server(&file, other.host))
             return true;
     }
     return false;
 }
 
-/* Returns 1 if the file is to be written or removed, and 0 if it is already as it should be. */
-static int plan_file(struct plan *plan, const struct host_file *source, const char *folder,
-                     bool is_wanted, struct error *err)
+/* Write or remove the Skill or the plugin. People are told of all its files as one change. */
+static int set_bundle(struct pass *pass, const struct host_file *files, struct error *err)
 {
-    CLEANUP(bundled_file_release) struct bundled_file file = {0};
-    TRY(bundled_file_init(&file, source, folder, plan->programs, is_wanted && !wants_all(plan),
-                          err));
-    enum bundled_state state = bundled_file_state(&file, plan->request->receipt);
-    if (state == (is_wanted ? BUNDLED_CURRENT : BUNDLED_ABSENT))
+    const struct site *site = pass->site;
+    const struct host *host = site->host;
+    bool is_skill = files == skill_files;
+    bool is_wanted = wants(pass, !is_skill && !host_has_hooks(host));
+    struct bundle bundle = {files, .site = site, .guards_only = is_wanted && !wants_all(pass),
+                            .receipt = pass->request->receipt};
+    int code = bundle_find_folder(&bundle, err);
+    if (code < 0)
+        return code == -ENOENT ? 0 : code;
+    if (is_skill && !is_wanted && skill_is_shared(site, bundle.folder.text))
         return 0;
-    if (state == BUNDLED_DIFFERENT) {
-        struct path spare;
-        TRY(bundled_file_spare_path(&file, &spare, err));
-        buf_printf(&plan->steps, "%s: keep the old one as %s\n", file.path.text,
-                   strrchr(spare.text, '/') + 1);
-    }
-    TRY(settings_check_folder(file.path.text, err));
-    struct file_change change = {file, is_wanted};
-    BUF_PUSH(&plan->files, change);
-    TRY(buf_check(&plan->files, err));
-    file.text = (struct buf){0};
-    return 1;
+    unsigned flags = (is_wanted ? 0 : BUNDLE_REMOVE) | (pass->is_rehearsal ? BUNDLE_DRY_RUN : 0);
+    int changes = bundle_apply(&bundle, flags, &pass->steps, err);
+    struct span name = span_before_any(span_of(files->name), is_skill ? "" : "/");
+    if (changes > 0)
+        buf_printf(&pass->steps, "%s/%.*s: %s the %s%s\n", bundle.folder.text, SPAN_ARGS(name),
+                   is_wanted ? "write" : "remove", is_skill ? "Skill" : "plugin",
+                   bundle.guards_only ? ", set only to guard writes" : "");
+    return changes;
 }
 
-/* A plugin has many files, so people are told of it as one change. */
-static int plan_plugin(struct plan *plan, struct error *err)
+static int pass_run(struct pass *pass, const struct request *request, bool is_rehearsal,
+                    struct error *err)
 {
-    const struct site *site = &plan->site;
-    const struct host_file *files = site->host->plugin_files;
-    struct path folder;
-    if (!files || !site->level->plugins.path)
-        return 0;
-    TRY(site_path(site, &site->level->plugins, &folder, err));
-    bool is_guard = !site->host->hooks.events;
-    bool is_wanted = wants(plan, is_guard);
-    bool changes = false;
-    for (const struct host_file *file = files; file->source; file++) {
-        int result = plan_file(plan, file, folder.text, is_wanted, err);
-        TRY(result);
-        changes |= result;
+    const struct host *host = request->site.host;
+    *pass = (struct pass){request, &request->site, .is_rehearsal = is_rehearsal};
+    TRY(settings_file_load(&pass->hooks, pass->site, &host->hooks_file, err));
+    TRY(settings_file_load(&pass->servers, pass->site, &host->servers_file, err));
+    TRY(set_hooks(pass, err));
+    TRY(set_rules(pass, err));
+    TRY(set_proxies(pass, err));
+    TRY(set_own_servers(pass, err));
+    TRY(set_bundle(pass, host->plugin_files, err));
+    TRY(set_bundle(pass, skill_files, err));
+    struct settings_file *files[] = {&pass->hooks, &pass->servers};
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        if (!wants_all(pass))
+            TRY(settings_file_tidy(files[i], request->receipt, err));
+        TRY(is_rehearsal ? settings_file_check(files[i], err)
+                         : settings_file_save(files[i], request->receipt, err));
+        if (!is_rehearsal && request->goal == GOAL_NOTHING)
+            receipt_forget(request->receipt, files[i]->path.text);
     }
-    if (changes)
-        buf_printf(&plan->steps, "%s/%.*s: %s\n", folder.text, (int)strcspn(files->name, "/"),
-                   files->name,
-                   !is_wanted        ? "remove the plugin"
-                   : wants_all(plan) ? "write the plugin"
-                                     : "write the plugin, set only to guard writes");
-    return 0;
-}
-
-static int plan_skill(struct plan *plan, struct error *err)
-{
-    struct path folder;
-    TRY(site_path(&plan->site, &plan->site.level->skills, &folder, err));
-    if (!wants_all(plan) && skill_is_shared(plan, folder.text))
-        return 0;
-    int result = plan_file(plan, &skill_file, folder.text, wants_all(plan), err);
-    if (result > 0)
-        buf_printf(&plan->steps, "%s/%s: %s the Skill\n", folder.text, skill_file.name,
-                   wants_all(plan) ? "write" : "remove");
-    return result;
-}
-
-static int plan_make(struct plan *plan, const struct request *request, const struct site *site,
-                     struct error *err)
-{
-    plan->request = request;
-    plan->site = *site;
-    plan->programs = site_programs(site, &request->programs);
-    TRY(settings_file_load(&plan->hooks, site, &site->level->hooks, err));
-    TRY(settings_file_load(&plan->servers, site, &site->level->servers, err));
-    TRY(plan_hooks(plan, err));
-    TRY(plan_rules(plan, err));
-    TRY(plan_servers(plan, err));
-    TRY(plan_plugin(plan, err));
-    TRY(plan_skill(plan, err));
-    struct settings_file *edited[] = {&plan->hooks, &plan->servers};
-    for (size_t i = 0; i < COUNT_OF(edited); i++) {
-        if (!wants_all(plan))
-            TRY(settings_file_tidy(edited[i], site->host, request->receipt, err));
-        TRY(settings_file_check(edited[i], err));
-    }
-    return buf_check(&plan->steps, err);
+    return buf_check(&pass->steps, err);
 }
 
 /* ---- Carrying it out ---- */
 
-static void ask_editor(const struct plan *plan)
+/* Have the host's own command add or remove our server, if it has one. The pass does the rest. */
+static void ask_editor(const struct pass *rehearsal)
 {
-    const char *editor = plan->servers.place->editor;
-    const char *cli = plan->programs->cli.text;
-    const char *const *words =
-        !wants_all(plan)
-            ? KEYS(editor, "mcp", "remove", "--scope", "user", SERVER_NAME)
-            : KEYS(editor, "mcp", "add", "--scope", "user", SERVER_NAME, "--", cli, "mcp");
+    const struct site *site = rehearsal->site;
+    const char *editor = site->host->editor;
+    if (!editor || site->in_project || settings_file_obstacle(&rehearsal->servers) ||
+        has_our_server(&rehearsal->servers, site->host) == wants_all(rehearsal))
+        return;
+    const char *const *words = wants_all(rehearsal)
+                                   ? KEYS(editor, "mcp", "add", "--scope", "user", SERVER_NAME,
+                                          "--", site->cli.text, "mcp")
+                                   : KEYS(editor, "mcp", "remove", "--scope", "user", SERVER_NAME);
     CLEANUP(buf_release) struct buf output = {0};
     struct error fault;
     int code = subprocess_run(words, NO_SPAN, &output, &fault);
     if (code < 0 && code != -ENOENT)
-        output_warning("%s; editing %s directly", fault.text, plan->servers.path.text);
+        output_warning("%s; editing %s directly", fault.text, rehearsal->servers.path.text);
 }
 
-static int write_files(const struct plan *plan, struct error *err)
+static int carry_out(struct pass *rehearsal, struct error *err)
 {
-    struct receipt *receipt = plan->request->receipt;
-    const struct file_change *changes = BUF_ITEMS(&plan->files, struct file_change);
-    for (size_t i = 0; i < BUF_COUNT(&plan->files, struct file_change); i++)
-        TRY(changes[i].is_wanted ? bundled_file_write(&changes[i].file, receipt, err)
-                                 : bundled_file_remove(&changes[i].file, receipt, err));
-    const struct settings_file *edited[] = {&plan->hooks, &plan->servers};
-    for (size_t i = 0; i < COUNT_OF(edited); i++) {
-        TRY(settings_file_save(edited[i], receipt, err));
-        if (plan->request->goal == GOAL_NOTHING && edited[i]->place->path)
-            receipt_forget(receipt, edited[i]->path.text);
+    const struct request *request = rehearsal->request;
+    if (request->goal != GOAL_NOTHING) {
+        settings_file_remember(&rehearsal->hooks, request->receipt);
+        settings_file_remember(&rehearsal->servers, request->receipt);
     }
-    if (json_is_null(plan->added_rules))
-        receipt_forget(receipt, ADDED_RULES);
-    else if (plan->added_rules)
-        receipt_set(receipt, ADDED_RULES, json_incref(plan->added_rules));
-    return 0;
-}
-
-static int plan_carry_out(const struct plan *plan, struct error *err)
-{
-    if (plan->request->goal != GOAL_NOTHING) {
-        TRY(settings_file_remember(&plan->hooks, plan->request->receipt, err));
-        TRY(settings_file_remember(&plan->servers, plan->request->receipt, err));
-    }
-    if (!plan->asks_editor)
-        return write_files(plan, err);
-    ask_editor(plan);
-    CLEANUP(plan_release) struct plan rest = {0};
-    TRY(plan_make(&rest, plan->request, &plan->site, err));
-    return write_files(&rest, err);
+    ask_editor(rehearsal);
+    CLEANUP(pass_release) struct pass pass = {0};
+    int code = pass_run(&pass, request, false, err);
+    if (code == 0 && pass.added_rules && wants_all(&pass))
+        json_object_set(request->receipt, ADDED_RULES, pass.added_rules);
+    else if (code == 0 && pass.added_rules)
+        json_object_del(request->receipt, ADDED_RULES);
+    struct error fault;
+    if (receipt_save(request->receipt, &fault) < 0)
+        output_warning("cannot keep a record for uninstall: %s", fault.text);
+    return code;
 }
 
 /* ---- The command ---- */
-
-static void print_steps(const struct plan *plan, bool dry_run)
-{
-    const char *host = plan->site.host->name;
-    if (!plan->steps.len) {
-        static const char *const states[] = {
-            [GOAL_ALL] = "already installed",
-            [GOAL_GUARD] = "nothing to change",
-            [GOAL_NOTHING] = "nothing to remove",
-        };
-        printf("%s: %s\n", host, states[plan->request->goal]);
-        return;
-    }
-    printf("%s: %s\n", host, dry_run ? "would make these changes" : "made these changes");
-    struct span rest = span_trim(buf_span(&plan->steps));
-    for (struct span step; span_next(&rest, '\n', &step);)
-        printf("  %.*s\n", SPAN_ARGS(step));
-}
 
 static void warn_of_obstacle(const struct settings_file *file, const char *host)
 {
@@ -396,90 +316,93 @@ static void warn_of_obstacle(const struct settings_file *file, const char *host)
                        obstacle);
 }
 
-static int change(const struct request *request, const struct site *site, bool dry_run,
-                  struct error *err)
+static void report(const struct pass *pass, bool dry_run)
 {
-    CLEANUP(plan_release) struct plan plan = {0};
-    TRY(plan_make(&plan, request, site, err));
-    int code = dry_run ? 0 : plan_carry_out(&plan, err);
-    struct error fault;
-    if (receipt_save(request->receipt, &fault) < 0)
-        output_warning("cannot keep a record for uninstall: %s", fault.text);
-    TRY(code);
-    print_steps(&plan, dry_run);
+    static const char *const unchanged[] = {
+        [GOAL_ALL] = "already installed",
+        [GOAL_GUARD] = "nothing to change",
+        [GOAL_NOTHING] = "nothing to remove",
+    };
+    const struct request *request = pass->request;
+    const struct host *host = pass->site->host;
+    printf("%s: %s\n", host->name,
+           !pass->steps.len ? unchanged[request->goal]
+           : dry_run        ? "would make these changes"
+                            : "made these changes");
+    for (struct span rest = buf_span(&pass->steps), step; span_next(&rest, '\n', &step);)
+        printf("  %.*s\n", SPAN_ARGS(step));
     if (request->goal == GOAL_NOTHING)
-        return 0;
-    if (site_is_project(site) && site->host->project_note)
-        printf("%s.\n", site->host->project_note);
-    if (site->host->hooks.trust_note)
-        printf("%s.\n", site->host->hooks.trust_note);
-    if (request->goal == GOAL_ALL && !host_captures(site->host) && !request->wrap[0])
+        return;
+    if (pass->site->in_project && host->project_note)
+        printf("%s.\n", host->project_note);
+    if (host->hooks.trust_note)
+        printf("%s.\n", host->hooks.trust_note);
+    if (request->goal == GOAL_ALL && !host_captures(host) && !request->wrap[0])
         printf("In %s, media is caught only from the servers that you wrap:\n"
                "  agent-media install %s%s --wrap NAME\n",
-               site->host->name, site->host->name, site_is_project(site) ? " --project" : "");
+               host->name, host->name, pass->site->in_project ? " --project" : "");
     fflush(stdout);
-    warn_of_obstacle(&plan.hooks, site->host->name);
-    warn_of_obstacle(&plan.servers, site->host->name);
-    return 0;
+    warn_of_obstacle(&pass->hooks, host->name);
+    warn_of_obstacle(&pass->servers, host->name);
 }
 
-int registration_run(struct context *context, bool uninstall)
+static int read_request(struct context *context, struct request *request)
 {
-    struct error *err = &context->err;
-    const char *wrap[FLAG_USES_MAX + 1];
-    for (int i = 0; (wrap[i] = context_flag_at(context, "wrap", i));)
+    for (int i = 0; (request->wrap[i] = context_flag_at(context, "wrap", i));)
         i++;
     bool keep = context_flag(context, "keep-blocks");
     bool replace = context_flag(context, "replace-blocks");
-    if ((keep && replace) || ((keep || replace) && !wrap[0]))
+    if ((keep && replace) || ((keep || replace) && !request->wrap[0]))
         return context_usage_error(
             context, "--keep-blocks and --replace-blocks need --wrap, and cannot be used together");
+    request->blocks = keep ? WRAP_BLOCKS_KEEP : replace ? WRAP_BLOCKS_REPLACE : WRAP_BLOCKS_UNSAID;
+    bool uninstall = strcmp(context->command->name, "uninstall") == 0;
     bool guards_only = context_flag(context, uninstall ? "keep-guard" : "guard-only");
-    if (guards_only && (wrap[0] || context_flag(context, "force")))
+    if (guards_only && (request->wrap[0] || context_flag(context, "force")))
         return context_usage_error(context,
                                    uninstall ? "--keep-guard and --force cannot be used together"
                                              : "--guard-only and --wrap cannot be used together");
-    CLEANUP(receipt_release) struct receipt receipt = {0};
-    receipt_load(&receipt);
-    struct request request = {
-        .goal = guards_only ? GOAL_GUARD
-                : uninstall ? GOAL_NOTHING
-                            : GOAL_ALL,
-        .describes_looks = context->config.no_vision && context->config.vision.url,
-        .wrap = wrap,
-        .blocks = keep      ? WRAP_BLOCKS_KEEP
-                  : replace ? WRAP_BLOCKS_REPLACE
-                            : WRAP_BLOCKS_UNSAID,
-        .receipt = &receipt,
-    };
-    TRY(programs_find(&request.programs, err));
+    request->goal = guards_only ? GOAL_GUARD : uninstall ? GOAL_NOTHING : GOAL_ALL;
+    request->describes_looks = context->config.no_vision && context->config.vision.url;
+    TRY(site_init(&request->site, &context->err));
+    request->site.in_project = context_flag(context, "project");
+    if (site_is_home(&request->site))
+        return context_usage_error(
+            context, "HOME is not a project; run this in a project, or leave out --project");
+    return 0;
+}
 
-    bool in_project = context_flag(context, "project");
-    bool dry_run = context_flag(context, "dry-run");
-    struct site site;
+int registration_run(struct context *context)
+{
+    struct error *err = &context->err;
+    json_auto_t *receipt = receipt_load();
+    struct request request = {.receipt = receipt};
+    TRY(read_request(context, &request));
     for (char **host = context->operands; *host; host++) {
-        CLEANUP(plan_release) struct plan trial = {0};
-        if (site_init(&site, *host, in_project, err) < 0)
+        CLEANUP(pass_release) struct pass rehearsal = {0};
+        if (site_set_host(&request.site, *host, err) < 0)
             return context_usage_error(context, "%s", err->text);
-        if (site_is_home(&site))
-            return context_usage_error(
-                context, "HOME is not a project; run this in a project, or leave out --project");
-        if (guards_only && !uninstall && !site.host->tools)
+        if (context_flag(context, "guard-only") && !request.site.host->tools)
             return context_usage_error(
                 context,
                 "%s runs no hook, so only a wrapped server's writes can be guarded; use --wrap",
                 *host);
-        int code = plan_make(&trial, &request, &site, err);
-        if (code < 0) {
-            struct error cause = *err;
+        struct error cause;
+        int code = pass_run(&rehearsal, &request, true, &cause);
+        if (code < 0)
             return error_set(err, code, "%s; nothing was changed", cause.text);
-        }
-        if (request.goal == GOAL_NOTHING && trial.steps.len && !context_flag(context, "force"))
-            TRY(leftovers_check(context->store, &site, err));
+        if (request.goal == GOAL_NOTHING && rehearsal.steps.len && !context_flag(context, "force"))
+            TRY(leftovers_check(context->store, &request.site, err));
     }
+    /* Hosts share the Skill, so one host's change can alter the next one's steps. */
+    bool dry_run = context_flag(context, "dry-run");
     for (char **host = context->operands; *host; host++) {
-        TRY(site_init(&site, *host, in_project, err));
-        TRY(change(&request, &site, dry_run, err));
+        CLEANUP(pass_release) struct pass rehearsal = {0};
+        request.site.host = host_named(*host);
+        TRY(pass_run(&rehearsal, &request, true, err));
+        if (!dry_run)
+            TRY(carry_out(&rehearsal, err));
+        report(&rehearsal, dry_run);
     }
     if (request.goal == GOAL_ALL && !dry_run)
         puts("Restart the host, and check with 'agent-media doctor'.");

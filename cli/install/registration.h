@@ -3,4 +3,4 @@
 
 #include "cli/shared/context.h"
 
-int registration_run(struct context *context, bool uninstall);
+int registration_run(struct context *context);

@@ -6,7 +6,6 @@
 #include <errno.h>
 
 #include "cli/settings/edit.h"
-#include "common/base/format.h"
 #include "common/hosts/registered.h"
 
 #define KEEP_BLOCKS "--keep-blocks"
@@ -16,6 +15,8 @@
 #define LAUNCHER                                                                                   \
     "PATH=$PATH:~/.local/bin; command -v agent-media >/dev/null && " PROXY_SCRIPT_MARK             \
     "while shift; do case $1 in -*) ;; *) exec \"$@\";; esac; done"
+
+/* ---- Finding entries ---- */
 
 struct keys {
     const char *at[6];
@@ -36,102 +37,140 @@ const struct node *server_find(const struct tree *tree, struct server server)
     return tree_find(tree, keys_of(server, NULL).at);
 }
 
+bool server_next(const struct tree *tree, struct server *server)
+{
+    const struct host *host = server->host;
+    const struct node *projects =
+        host->projects_key ? node_get(tree->root, host->projects_key) : NULL;
+    const struct node *entry = server->listed;
+    const struct node *owner = entry ? entry->parent->parent : tree->root;
+    entry = entry ? entry->next : node_first(node_get(owner, host->servers_key));
+    while (!entry || !entry->name) {
+        owner = owner == tree->root ? node_first(projects) : owner->next;
+        if (!owner || !owner->name)
+            return false;
+        entry = node_first(node_get(owner, host->servers_key));
+    }
+    *server = (struct server){host, owner->name, entry->name, entry};
+    return true;
+}
+
+/* ---- Reading a command ---- */
+
 static bool has_command_list(const struct node *entry)
 {
-    return node_first(node_get(entry, "command")) != NULL;
+    return node_at(node_get(entry, "command"), 0);
 }
 
-const struct node *server_program(const struct node *entry)
+const struct node *server_word(const struct node *entry, size_t index)
 {
     const struct node *command = node_get(entry, "command");
-    return has_command_list(entry) ? command->first : command;
+    if (has_command_list(entry))
+        return node_at(command, index);
+    return index ? node_at(node_get(entry, "args"), index - 1) : command;
 }
 
-const struct node *server_first_argument(const struct node *entry)
+/* The index of `subcommand`, if the entry runs that with this program or the npm package; else 0.
+ */
+static size_t find_subcommand(const struct node *entry, const char *subcommand)
 {
-    return has_command_list(entry) ? server_program(entry)->next
-                                   : node_at(node_get(entry, "args"), 0);
-}
-
-static const struct node *argument_at(const struct node *entry, size_t index)
-{
-    const struct node *word = server_first_argument(entry);
-    while (word && index--)
-        word = word->next;
-    return word;
-}
-
-/* The argument that names our command, where the entry runs this program or the npm package. */
-static const struct node *subcommand(const struct node *entry)
-{
-    struct span words[COMMAND_WORDS_MAX] = {span_of(node_string(server_program(entry)))};
-    size_t count = 1;
-    for (const struct node *word = server_first_argument(entry); word && count < COUNT_OF(words);
-         word = word->next)
-        words[count++] = span_of(word->string);
-    size_t at = registered_subcommand(words, count);
-    return words[0].len && at < count ? argument_at(entry, at - 1) : NULL;
+    struct span words[COMMAND_WORDS_MAX];
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        words[i] = span_of(node_string(server_word(entry, i)));
+    size_t at = registered_subcommand(words, COUNT_OF(words));
+    return words[0].len && at < COUNT_OF(words) && span_is(words[at], subcommand) ? at : 0;
 }
 
 bool server_is_ours(const struct node *entry)
 {
-    return node_is(subcommand(entry), "mcp");
+    return find_subcommand(entry, "mcp");
 }
 
 bool server_is_wrapped(const struct node *entry)
 {
-    return node_is(subcommand(entry), "proxy");
+    return find_subcommand(entry, "proxy");
 }
 
-static int drop_arguments(struct tree *tree, struct server server, size_t count, struct error *err)
+/* The index of the program that the entry wraps; 0 if there is none, or it cannot be told. */
+static size_t find_wrapped(const struct node *entry)
 {
-    while (count--)
-        TRY(edit_remove_node(tree, argument_at(server_find(tree, server), 0), err));
+    size_t proxy = find_subcommand(entry, "proxy");
+    if (!proxy)
+        return 0;
+    size_t at = proxy + (node_is(server_word(entry, proxy + 1), KEEP_BLOCKS) ? 2 : 1);
+    const struct node *word = server_word(entry, at);
+    if (node_string(word) && word->string[0] != '-')
+        return at;
+    for (; word; word = word->next, at++)
+        if (node_is(word, "--"))
+            return node_string(word->next) ? at + 1 : 0;
     return 0;
 }
 
-/* Make `text`, a JSON or TOML string, the entry's first argument. */
-static int prepend_argument(struct tree *tree, struct server server, struct span text,
-                            struct error *err)
+static const struct node *find_keep_blocks(const struct node *entry)
 {
+    for (size_t i = 1, wrapped = find_wrapped(entry); i < wrapped; i++)
+        if (node_is(server_word(entry, i), KEEP_BLOCKS))
+            return server_word(entry, i);
+    return NULL;
+}
+
+bool server_keeps_blocks(const struct node *entry)
+{
+    return find_keep_blocks(entry);
+}
+
+/* ---- Changing the start of a command ---- */
+
+/* Put `text`, a JSON or TOML string, in place of the first `count` words. */
+static int replace_words(struct tree *tree, struct server server, size_t count, struct span text,
+                         struct error *err)
+{
+    /* In a list the last of them is kept, since a comment after it is about the user's program. */
     const struct node *entry = server_find(tree, server);
-    if (!has_command_list(entry))
-        return edit_prepend_text(tree, node_get(entry, "args"), text, err);
-    CLEANUP(buf_release) struct buf copy = {0}; /* the first edit ends the life of `text` */
-    buf_add(&copy, text);
-    TRY(buf_check(&copy, err));
-    TRY(edit_prepend_text(tree, node_get(entry, "command"), server_program(entry)->value, err));
-    return edit_replace_text(tree, argument_at(server_find(tree, server), 0), buf_span(&copy), err);
+    bool is_list = has_command_list(entry);
+    TRY(edit_replace_text(tree, server_word(entry, is_list ? count - 1 : 0), text, err));
+    while (--count)
+        TRY(edit_remove_node(tree, server_word(server_find(tree, server), is_list ? 0 : 1), err));
+    return 0;
 }
 
-/* How many arguments come before our command, as in "-y", NPM_PACKAGE. */
-static size_t count_launcher_words(const struct node *entry)
-{
-    const struct node *ours = subcommand(entry);
-    size_t count = 0;
-    for (const struct node *word = server_first_argument(entry); word != ours; word = word->next)
-        count++;
-    return count;
-}
-
-static int set_program(struct tree *tree, struct server server, const char *cli, struct error *err)
+static int set_program(struct tree *tree, struct server server, size_t count, const char *program,
+                       struct error *err)
 {
     CLEANUP(buf_release) struct buf quoted = {0};
-    jspan_quote(&quoted, span_of(cli));
+    jspan_quote(&quoted, span_of(program));
     TRY(buf_check(&quoted, err));
-    TRY(edit_replace_text(tree, server_program(server_find(tree, server)), buf_span(&quoted), err));
-    return 1;
+    return replace_words(tree, server, count, buf_span(&quoted), err);
 }
 
-/* Point an entry that already runs one of our commands at this program. */
-static int adopt(struct tree *tree, struct server server, const char *cli, struct error *err)
+/* Put `word` before the command, whose program becomes its first argument. */
+static int prepend_word(struct tree *tree, struct server server, const char *word,
+                        struct error *err)
 {
     const struct node *entry = server_find(tree, server);
-    if (node_is(server_program(entry), cli))
-        return 0;
-    TRY(drop_arguments(tree, server, count_launcher_words(entry), err));
-    return set_program(tree, server, cli, err);
+    const struct node *list = node_get(entry, has_command_list(entry) ? "command" : "args");
+    TRY(edit_insert_text(tree, list, list->first, server_word(entry, 0)->value, err));
+    return set_program(tree, server, 1, word, err);
 }
+
+/* Make `words` all that comes before our subcommand, which is at the index `count`. */
+static int set_launcher(struct tree *tree, struct server server, size_t count,
+                        const char *const *words, struct error *err)
+{
+    bool is_same = true;
+    size_t len = 0;
+    for (; words[len]; len++)
+        is_same &= node_is(server_word(server_find(tree, server), len), words[len]);
+    if (is_same && len == count)
+        return 0;
+    TRY(set_program(tree, server, count, words[--len], err));
+    while (len--)
+        TRY(prepend_word(tree, server, words[len], err));
+    return 0;
+}
+
+/* ---- Registering and wrapping ---- */
 
 /* Tell our program the workspace, unless the user has named a folder. */
 static int pass_workspace(struct tree *tree, struct server server, struct error *err)
@@ -139,9 +178,8 @@ static int pass_workspace(struct tree *tree, struct server server, struct error 
     const char *value = server.host->workspace_value;
     if (!value || node_get(node_get(server_find(tree, server), "env"), PROJECT_VARIABLE))
         return 0;
-    TRY(edit_set(tree, KEYS(server.host->servers_key, server.name, "env", PROJECT_VARIABLE),
-                 json_string(value), err));
-    return 1;
+    return edit_add(tree, KEYS(server.host->servers_key, server.name, "env", PROJECT_VARIABLE),
+                    json_string(value), err);
 }
 
 static int drop_workspace(struct tree *tree, struct server server, struct error *err)
@@ -168,157 +206,86 @@ static json_t *new_entry(const struct host *host, const struct own_server *own, 
 int server_register(struct tree *tree, const struct host *host, const struct own_server *own,
                     const char *cli, struct error *err)
 {
-    struct server server = {host, NULL, own->name};
+    struct server server = {host, .name = own->name};
     const struct node *entry = server_find(tree, server);
     if (entry && !server_is_ours(entry))
         return error_set(err, -EEXIST, "another server is named %s; rename it", own->name);
-    int changed = entry ? adopt(tree, server, cli, err)
-                        : edit_set(tree, keys_of(server, NULL).at, new_entry(host, own, cli), err);
-    TRY(changed);
-    int passed = pass_workspace(tree, server, err);
-    return passed ? passed : changed || !entry;
+    TRY(entry ? set_launcher(tree, server, find_subcommand(entry, "mcp"), KEYS(cli), err)
+              : edit_add(tree, keys_of(server, NULL).at, new_entry(host, own, cli), err));
+    return pass_workspace(tree, server, err);
 }
 
 int server_unregister(struct tree *tree, const struct host *host, const struct own_server *own,
                       struct error *err)
 {
-    struct server server = {host, NULL, own->name};
-    if (!server_is_ours(server_find(tree, server)))
-        return 0;
-    TRY(edit_remove(tree, keys_of(server, NULL).at, err));
-    return 1;
+    const char *const *keys = KEYS(host->servers_key, own->name);
+    return server_is_ours(tree_find(tree, keys)) ? edit_remove(tree, keys, err) : 0;
 }
 
-/* How many arguments are the proxy's own, from "proxy" on; 0 if that cannot be told. */
-static size_t count_proxy_words(const struct node *proxy)
-{
-    size_t count = node_is(proxy->next, KEEP_BLOCKS) ? 2 : 1;
-    const struct node *word = count == 2 ? proxy->next->next : proxy->next;
-    if (node_string(word) && word->string[0] != '-')
-        return count;
-    for (; word; word = word->next)
-        if (count++, node_is(word, "--"))
-            return node_string(word->next) ? count : 0;
-    return 0;
-}
-
-static const struct node *find_keep_blocks(const struct node *entry)
-{
-    const struct node *word = subcommand(entry);
-    for (size_t count = count_proxy_words(word); count--; word = word->next)
-        if (node_is(word, KEEP_BLOCKS))
-            return word;
-    return NULL;
-}
-
-bool server_keeps_blocks(const struct node *wrapped_entry)
-{
-    return find_keep_blocks(wrapped_entry) != NULL;
-}
-
-/* The entry's first argument is "proxy". */
 static int choose_blocks(struct tree *tree, struct server server, bool keep, struct error *err)
 {
     const struct node *entry = server_find(tree, server);
     const struct node *flag = find_keep_blocks(entry);
-    if (keep == (flag != NULL))
+    if (flag)
+        return keep ? 0 : edit_remove_node(tree, flag, err);
+    if (!keep || !find_wrapped(entry))
         return 0;
-    if (flag) {
-        TRY(edit_remove_node(tree, flag, err));
-        return 1;
-    }
-    TRY(edit_replace_text(tree, argument_at(entry, 0), SPAN("\"" KEEP_BLOCKS "\""), err));
-    TRY(prepend_argument(tree, server, SPAN("\"proxy\""), err));
-    return 1;
+    const struct node *next = server_word(entry, find_subcommand(entry, "proxy") + 1);
+    return edit_insert_text(tree, next->parent, next, SPAN("\"" KEEP_BLOCKS "\""), err);
 }
 
-static int put_behind_proxy(struct tree *tree, struct server server, const char *cli,
-                            struct error *err)
+static int put_behind_proxy(struct tree *tree, struct server server, struct error *err)
 {
     const struct node *entry = server_find(tree, server);
     if (server_is_ours(entry))
         return error_set(err, -EINVAL, "%s is our own server, and needs no proxy", server.name);
-    const char *command = node_string(server_program(entry));
+    const char *command = node_string(server_word(entry, 0));
     if (!command || !*command)
         return error_set(err, -EINVAL,
                          "%s has no command, and only a stdio server can be wrapped; reach an "
                          "HTTP server through mcp-remote",
                          server.name);
-    bool has_list = has_command_list(entry) || node_get(entry, "args");
     /* A host may split such a line into words, which the proxy does not. */
     if (command[strcspn(command, " /")] == ' ' && strncmp(command, "${", 2) != 0)
         return error_set(err, -EINVAL,
                          "the command of %s has arguments in it; move them to \"args\"",
                          server.name);
+    bool has_list = has_command_list(entry) || node_get(entry, "args");
     bool separate = has_list || command[0] == '-';
     if (!has_list)
-        TRY(edit_set(tree, keys_of(server, "args").at, json_array(), err));
-    TRY(prepend_argument(tree, server, server_program(server_find(tree, server))->value, err));
+        TRY(edit_add(tree, keys_of(server, "args").at, json_array(), err));
     if (separate)
-        TRY(prepend_argument(tree, server, SPAN("\"--\""), err));
-    TRY(prepend_argument(tree, server, SPAN("\"proxy\""), err));
-    return set_program(tree, server, cli, err);
-}
-
-static int add_launcher(struct tree *tree, struct server server, struct error *err)
-{
-    CLEANUP(buf_release) struct buf script = {0};
-    jspan_quote(&script, SPAN(LAUNCHER));
-    TRY(buf_check(&script, err));
-    TRY(prepend_argument(tree, server, SPAN("\"sh\""), err));
-    TRY(prepend_argument(tree, server, buf_span(&script), err));
-    TRY(prepend_argument(tree, server, SPAN("\"-c\""), err));
-    return set_program(tree, server, "sh", err);
+        TRY(prepend_word(tree, server, "--", err));
+    TRY(prepend_word(tree, server, "proxy", err));
+    TRY(prepend_word(tree, server, "agent-media", err));
+    return choose_blocks(tree, server, server.host->mcp.shows_images, err);
 }
 
 int server_wrap(struct tree *tree, struct server server, const char *cli, enum wrap_blocks blocks,
                 struct error *err)
 {
-    struct sha256_text before = format_sha256(buf_span(&tree->text));
-    bool is_new = !server_is_wrapped(server_find(tree, server));
-    TRY(is_new ? put_behind_proxy(tree, server, cli, err) : adopt(tree, server, cli, err));
-    bool keep =
-        blocks == WRAP_BLOCKS_UNSAID ? server.host->mcp.shows_images : blocks == WRAP_BLOCKS_KEEP;
-    if (is_new || blocks != WRAP_BLOCKS_UNSAID)
-        TRY(choose_blocks(tree, server, keep, err));
-    if (*cli != '/')
-        TRY(add_launcher(tree, server, err));
-    TRY(pass_workspace(tree, server, err));
-    return strcmp(before.text, format_sha256(buf_span(&tree->text)).text) != 0;
+    if (!server_is_wrapped(server_find(tree, server)))
+        TRY(put_behind_proxy(tree, server, err));
+    if (blocks != WRAP_BLOCKS_UNSAID)
+        TRY(choose_blocks(tree, server, blocks == WRAP_BLOCKS_KEEP, err));
+    TRY(set_launcher(tree, server, find_subcommand(server_find(tree, server), "proxy"),
+                     *cli == '/' ? KEYS(cli) : KEYS("sh", "-c", LAUNCHER, "sh"), err));
+    return pass_workspace(tree, server, err);
 }
 
 int server_unwrap(struct tree *tree, struct server server, struct error *err)
 {
-    if (!server_is_wrapped(server_find(tree, server)))
-        return 0;
-    TRY(drop_arguments(tree, server, count_launcher_words(server_find(tree, server)), err));
     const struct node *entry = server_find(tree, server);
-    size_t count = count_proxy_words(argument_at(entry, 0));
-    if (!count)
+    if (!server_is_wrapped(entry))
+        return 0;
+    size_t at = find_wrapped(entry);
+    if (!at)
         return error_set(err, -EINVAL, "cannot tell which command %s wraps; put \"--\" before it",
                          server.name);
-    bool had_list = node_is(argument_at(entry, count - 1), "--");
-    TRY(edit_replace_text(tree, server_program(entry), argument_at(entry, count)->value, err));
-    TRY(drop_arguments(tree, server, count + 1, err));
+    bool had_list = node_is(server_word(entry, at - 1), "--");
+    TRY(replace_words(tree, server, at + 1, server_word(entry, at)->value, err));
     const struct node *args = node_get(server_find(tree, server), "args");
     if (!had_list && node_is_empty(args))
         TRY(edit_remove_node(tree, args, err));
-    TRY(drop_workspace(tree, server, err));
-    return 1;
-}
-
-int servers_visit(const struct tree *tree, const struct host *host, server_visit_fn *visit,
-                  void *context, struct error *err)
-{
-    /* The names must outlive the edits. */
-    CLEANUP(tree_release) struct tree copy = {0};
-    TRY(tree_parse(&copy, tree->syntax, buf_span(&tree->text), err));
-    FOR_EACH_CHILD (entry, node_get(copy.root, host->servers_key))
-        if (entry->name)
-            TRY(visit(context, (struct server){host, NULL, entry->name}, err));
-    FOR_EACH_CHILD (project, host->projects_key ? node_get(copy.root, host->projects_key) : NULL)
-        FOR_EACH_CHILD (entry, node_get(project, host->servers_key))
-            if (project->name && entry->name)
-                TRY(visit(context, (struct server){host, project->name, entry->name}, err));
-    return 0;
+    return drop_workspace(tree, server, err);
 }

@@ -1,26 +1,31 @@
-/* Our entries among a host's MCP servers. These change a tree, and no file.
- * Those that edit return 1 when they changed something, and 0 when there was nothing to do. */
+/* Our entries among a host's MCP servers. These change a tree, and no file. */
 #pragma once
 
-#include "cli/install/site.h"
+#include "cli/settings/tree.h"
+#include "common/hosts/host.h"
 
 /* Where a server's entry is: among the host's own, or those of one project in the user's file. */
 struct server {
     const struct host *host;
     const char *project; /* may be NULL */
     const char *name;
+    const struct node *listed; /* for server_next() */
 };
 
 const struct node *server_find(const struct tree *tree, struct server server);
 
-/* The program that `entry` starts, and its first argument; `next` leads to the others. Hosts write
- * them as "command" and "args", or all in one list. Each may be NULL. */
-const struct node *server_program(const struct node *entry);
-const struct node *server_first_argument(const struct node *entry);
+/* Walks the servers of a tree: `for (struct server it = {.host = host}; server_next(tree, &it);)`.
+ */
+bool server_next(const struct tree *tree, struct server *server);
+
+/* A word of the command that `entry` starts, or NULL. Word 0 is the program. Hosts write them as
+ * "command" and "args", or all in one list. */
+const struct node *server_word(const struct node *entry, size_t index);
 
 /* Does `entry` start our MCP server, from any path or through npx? */
 bool server_is_ours(const struct node *entry);
 bool server_is_wrapped(const struct node *entry);
+bool server_keeps_blocks(const struct node *entry);
 
 /* An entry that is already there keeps all but its command. */
 int server_register(struct tree *tree, const struct host *host, const struct own_server *own,
@@ -38,9 +43,3 @@ enum wrap_blocks {
 int server_wrap(struct tree *tree, struct server server, const char *cli, enum wrap_blocks blocks,
                 struct error *err);
 int server_unwrap(struct tree *tree, struct server server, struct error *err);
-bool server_keeps_blocks(const struct node *wrapped_entry);
-
-/* Visit every server. `visit` may edit the tree. A negative result ends the walk. */
-typedef int server_visit_fn(void *context, struct server server, struct error *err);
-int servers_visit(const struct tree *tree, const struct host *host, server_visit_fn *visit,
-                  void *context, struct error *err);

@@ -23,47 +23,55 @@ int settings_file_load(struct settings_file *file, const struct site *site,
                        const struct location *place, struct error *err)
 {
     file->place = place;
-    file->is_private = !site_is_project(site);
-    if (place->path) {
-        TRY(site_path(site, place, &file->path, err));
-        TRY(read_if_there(file->path.text, &file->before, err));
-        file->is_missing = access(file->path.text, F_OK) < 0;
+    file->in_project = site->in_project;
+    if (place->rules & (site->in_project ? PROJECT_NEEDS_SERVERS_KEY : USER_NEEDS_SERVERS_KEY))
+        file->needed_key = site->host->servers_key;
+    int code = host_path(site->host, place, site_project(site), &file->path, err);
+    if (code != -ENOENT) {
+        TRY(code);
+        TRY(read_if_there(file->path.text, &file->original.text, err));
     }
+    file->is_missing = access(file->path.text, F_OK) < 0;
     enum syntax syntax = span_ends(span_of(place->path), ".toml") ? SYNTAX_TOML
                          : site->host->reads_trailing_commas      ? SYNTAX_JSON_TRAILING_COMMAS
                                                                   : SYNTAX_JSON;
-    int code = tree_parse(&file->tree, syntax, buf_span(&file->before), err);
-    return code < 0 ? error_wrap(err, code, "cannot parse %s", file->path.text) : 0;
+    code = tree_parse(&file->original, syntax, buf_span(&file->original.text), err);
+    if (code < 0)
+        return error_wrap(err, code, "cannot parse %s", file->path.text);
+    return tree_parse(&file->tree, syntax, buf_span(&file->original.text), err);
 }
 
 void settings_file_release(struct settings_file *file)
 {
-    buf_release(&file->before);
+    tree_release(&file->original);
     tree_release(&file->tree);
 }
 
 static bool is_edited(const struct settings_file *file)
 {
-    return !span_equals(buf_span(&file->before), buf_span(&file->tree.text));
+    return !span_equals(buf_span(&file->original.text), buf_span(&file->tree.text));
 }
 
 /* A settings file's entry in the receipt has a member for each part that we filled, such as
  * "/hooks" or "/hooks/PreToolUse". Its value is the empty brackets that stood there, or "" if the
  * part was missing. The member "" is the whole file: its text, or null if it was missing. */
 
-typedef int part_fn(void *context, const char *const *keys, const char *name, struct error *err);
+typedef int part_fn(struct settings_file *file, json_t *parts, const char *const *keys,
+                    const char *name, struct error *err);
 
-/* Visit the top two levels of `tree`, the inner first. Our edits fill nothing deeper. */
-static int visit_parts(const struct tree *tree, part_fn *visit, void *context, struct error *err)
+/* Visit what is not empty in the top two levels of `tree`, the inner first. Our edits fill nothing
+ * deeper. */
+static int visit_parts(const struct tree *tree, part_fn *visit, struct settings_file *file,
+                       json_t *parts, struct error *err)
 {
     struct path name;
     FOR_EACH_CHILD (outer, tree->root) {
         FOR_EACH_CHILD (inner, outer)
             if (inner->name && inner->first &&
                 path_format(&name, NULL, "/%s/%s", outer->name, inner->name) == 0)
-                TRY(visit(context, KEYS(outer->name, inner->name), name.text, err));
+                TRY(visit(file, parts, KEYS(outer->name, inner->name), name.text, err));
         if (outer->first && path_format(&name, NULL, "/%s", outer->name) == 0)
-            TRY(visit(context, KEYS(outer->name), name.text, err));
+            TRY(visit(file, parts, KEYS(outer->name), name.text, err));
     }
     return 0;
 }
@@ -73,77 +81,53 @@ static bool is_blank(const struct tree *tree)
     return !tree->root->first && span_equals(buf_span(&tree->text), buf_span(&tree->bare));
 }
 
-struct tidying {
-    struct tree before;
-    json_t *parts;        /* the file's entry in the receipt; may be NULL */
-    struct tree *now;     /* when uninstalling */
-    const char *keep_key; /* likewise: the host needs this part; may be NULL */
-};
-
-static void tidying_release(struct tidying *tidying)
-{
-    tree_release(&tidying->before);
-    json_decref(tidying->parts);
-}
-
-static int remember_part(void *context, const char *const *keys, const char *name,
-                         struct error *err)
+static int remember_part(struct settings_file *file, json_t *parts, const char *const *keys,
+                         const char *name, struct error *err)
 {
     (void)err;
-    struct tidying *tidying = context;
-    const struct node *part = tree_find(&tidying->before, keys);
+    const struct node *part = tree_find(&file->original, keys);
     if (!part && !keys[1])
-        json_object_set_new(tidying->parts, name, json_string(""));
+        json_object_set_new(parts, name, json_string(""));
     else if (part && node_is_empty(part))
-        json_object_set_new(tidying->parts, name, json_stringn(part->value.ptr, part->value.len));
+        json_object_set_new(parts, name, json_stringn(part->value.ptr, part->value.len));
     return 0;
 }
 
-int settings_file_remember(const struct settings_file *file, struct receipt *receipt,
-                           struct error *err)
+void settings_file_remember(struct settings_file *file, json_t *receipt)
 {
     if (!is_edited(file))
-        return 0;
-    json_t *known = receipt_get(receipt, file->path.text);
-    CLEANUP(tidying_release)
-    struct tidying tidying = {.parts = json_is_object(known) ? json_incref(known) : json_object()};
-    TRY(tree_parse(&tidying.before, file->tree.syntax, buf_span(&file->before), err));
-    TRY(visit_parts(&file->tree, remember_part, &tidying, err));
-    if (is_blank(&tidying.before))
-        json_object_set_new(tidying.parts, "",
-                            file->is_missing ? json_null() : json_string(buf_text(&file->before)));
-    if (json_object_size(tidying.parts))
-        receipt_set(receipt, file->path.text, json_incref(tidying.parts));
-    return 0;
+        return;
+    json_t *known = json_object_get(receipt, file->path.text);
+    json_auto_t *parts = json_is_object(known) ? json_incref(known) : json_object();
+    visit_parts(&file->tree, remember_part, file, parts, NULL);
+    if (is_blank(&file->original))
+        json_object_set_new(parts, "",
+                            file->is_missing ? json_null()
+                                             : json_string(buf_text(&file->original.text)));
+    if (json_object_size(parts))
+        json_object_set(receipt, file->path.text, parts);
 }
 
-static int tidy_part(void *context, const char *const *keys, const char *name, struct error *err)
+static int tidy_part(struct settings_file *file, json_t *parts, const char *const *keys,
+                     const char *name, struct error *err)
 {
-    struct tidying *tidying = context;
-    const struct node *part = tree_find(tidying->now, keys);
-    struct span was = span_of(json_string_value(json_object_get(tidying->parts, name)));
+    const struct node *part = tree_find(&file->tree, keys);
+    struct span was = span_of(json_string_value(json_object_get(parts, name)));
     if (!node_is_empty(part))
         return 0;
     if (was.len)
-        return edit_replace_text(tidying->now, part, was, err);
-    bool is_needed = !was.ptr && !keys[1] && span_is(span_of(tidying->keep_key), keys[0]);
-    return is_needed ? 0 : edit_remove_node(tidying->now, part, err);
+        return edit_replace_text(&file->tree, part, was, err);
+    bool is_needed = !was.ptr && !keys[1] && span_is(span_of(file->needed_key), keys[0]);
+    return is_needed ? 0 : edit_remove_node(&file->tree, part, err);
 }
 
-int settings_file_tidy(struct settings_file *file, const struct host *host,
-                       const struct receipt *receipt, struct error *err)
+int settings_file_tidy(struct settings_file *file, json_t *receipt, struct error *err)
 {
     if (!is_edited(file))
         return 0;
-    CLEANUP(tidying_release)
-    struct tidying tidying = {
-        .parts = json_incref(receipt_get(receipt, file->path.text)),
-        .now = &file->tree,
-        .keep_key = file->place->needs_servers_key ? host->servers_key : NULL,
-    };
-    TRY(tree_parse(&tidying.before, file->tree.syntax, buf_span(&file->before), err));
-    TRY(visit_parts(&tidying.before, tidy_part, &tidying, err));
-    const json_t *whole = json_object_get(tidying.parts, "");
+    json_t *parts = json_object_get(receipt, file->path.text);
+    TRY(visit_parts(&file->original, tidy_part, file, parts, err));
+    const json_t *whole = json_object_get(parts, "");
     if (!whole || !is_blank(&file->tree))
         return 0;
     file->is_to_delete = json_is_null(whole);
@@ -153,10 +137,9 @@ int settings_file_tidy(struct settings_file *file, const struct host *host,
 const char *settings_file_obstacle(const struct settings_file *file)
 {
     struct span text = buf_span(&file->tree.text);
-    if (!(file->place->tolerance & READS_BOM) && span_skip_bom(text).len < text.len)
+    if (!(file->place->rules & READS_BOM) && span_skip_bom(text).len < text.len)
         return "a byte order mark";
-    if (!(file->place->tolerance & READS_COMMENTS) &&
-        !span_equals(text, buf_span(&file->tree.bare)))
+    if (!(file->place->rules & READS_COMMENTS) && !span_equals(text, buf_span(&file->tree.bare)))
         return "comments";
     return NULL;
 }
@@ -200,24 +183,24 @@ int settings_file_check(const struct settings_file *file, struct error *err)
     TRY(settings_check_folder(target.text, err));
     CLEANUP(buf_release) struct buf now = {0};
     TRY(read_if_there(path, &now, err));
-    if (!span_equals(buf_span(&now), buf_span(&file->before)))
+    if (!span_equals(buf_span(&now), buf_span(&file->original.text)))
         return error_set(err, -EAGAIN, "%s changed while this command ran; run it again", path);
     return 0;
 }
 
-int settings_file_save(const struct settings_file *file, struct receipt *receipt, struct error *err)
+int settings_file_save(const struct settings_file *file, json_t *receipt, struct error *err)
 {
     if (!is_edited(file))
         return 0;
     struct path path = file->path;
     TRY(follow_links(&path, err));
-    TRY(receipt_make_folders(receipt, path.text, file->is_private ? 0700 : 0777, err));
+    TRY(receipt_make_folders(receipt, path.text, file->in_project ? 0777 : 0700, err));
     TRY(settings_file_check(file, err));
     if (file->is_to_delete)
         return unlink(path.text) < 0 ? error_errno(err, "cannot remove %s", path.text) : 0;
     struct stat old;
     bool exists = stat(path.text, &old) == 0;
-    unsigned flags = exists ? FILE_REPLACE | FILE_SHAREABLE : file->is_private ? 0 : FILE_SHAREABLE;
+    unsigned flags = exists ? FILE_REPLACE | FILE_SHAREABLE : file->in_project ? FILE_SHAREABLE : 0;
     TRY(file_write(path.text, buf_span(&file->tree.text), flags, err));
     /* Only root can give a file away; for anyone else the file is now theirs. */
     if (exists && chown(path.text, old.st_uid, old.st_gid) < 0 && geteuid() == 0)

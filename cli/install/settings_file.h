@@ -3,14 +3,16 @@
 
 #include "cli/install/receipt.h"
 #include "cli/install/site.h"
+#include "cli/settings/tree.h"
 
 /* Start from `{0}`. */
 struct settings_file {
     const struct location *place;
     struct path path;
-    struct buf before;
+    struct tree original; /* as it was read; it has the text even if that does not parse */
     struct tree tree;
-    bool is_private; /* the user's, and not a project's */
+    const char *needed_key; /* the host refuses the file without it; may be NULL */
+    bool in_project;
     bool is_missing;
     bool is_to_delete;
 };
@@ -22,8 +24,7 @@ void settings_file_release(struct settings_file *file);
 
 /* After uninstalling's edits: a table or list that they left empty goes, unless the receipt says
  * that it was there, empty, before we were installed. So does a file that we made. */
-int settings_file_tidy(struct settings_file *file, const struct host *host,
-                       const struct receipt *receipt, struct error *err);
+int settings_file_tidy(struct settings_file *file, json_t *receipt, struct error *err);
 
 /* What in the file its host will not read, such as "comments", or NULL. */
 const char *settings_file_obstacle(const struct settings_file *file);
@@ -34,9 +35,7 @@ int settings_check_folder(const char *path, struct error *err);
 /* Writes through a symlink, and keeps the mode and owner. Refuses a file that is read-only, or
  * that has changed since it was loaded. */
 int settings_file_check(const struct settings_file *file, struct error *err);
-int settings_file_save(const struct settings_file *file, struct receipt *receipt,
-                       struct error *err);
+int settings_file_save(const struct settings_file *file, json_t *receipt, struct error *err);
 
 /* Before installing's edits are saved: put in the receipt what settings_file_tidy() will need. */
-int settings_file_remember(const struct settings_file *file, struct receipt *receipt,
-                           struct error *err);
+void settings_file_remember(struct settings_file *file, json_t *receipt);

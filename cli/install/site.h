@@ -1,37 +1,36 @@
-/* The paths of a host's settings, and of our programs. */
+/* Where an install goes, and where our programs are. */
 #pragma once
 
-#include "cli/settings/tree.h"
-#include "common/base/file.h"
 #include "common/hosts/host.h"
 
-/* A host at one level. */
+/* A host's settings at one level: the user's, or the current project's. */
 struct site {
     const struct host *host;
-    const struct level *level;
-    struct path project; /* the current one, at either level */
+    bool in_project;
+    struct path project;   /* the current one, at either level */
+    struct path cli, hook; /* the absolute paths of this program, and of the hook beside it */
 };
 
-int site_init(struct site *site, const char *host_name, bool in_project, struct error *err);
+/* Find the paths. The host and the level are the caller's to set. */
+int site_init(struct site *site, struct error *err);
+int site_set_host(struct site *site, const char *name, struct error *err);
 
-static inline bool site_is_project(const struct site *site)
+/* The `project` to give host_path() and its like. */
+static inline const char *site_project(const struct site *site)
 {
-    return site->level == &site->host->project;
+    return site->in_project ? site->project.text : NULL;
 }
 
-int site_path(const struct site *site, const struct location *place, struct path *path,
-              struct error *err);
+/* The programs as the site's files name them. A project's, which a team shares, use bare names. */
+static inline const char *site_cli(const struct site *site)
+{
+    return site->in_project ? "agent-media" : site->cli.text;
+}
 
-/* The absolute paths of this program, and of the hook beside it. */
-struct programs {
-    struct path cli;
-    struct path hook;
-};
-
-int programs_find(struct programs *programs, struct error *err);
-
-/* How the site's files name them: a project's, which a team shares, by their bare names. */
-const struct programs *site_programs(const struct site *site, const struct programs *found);
+static inline const char *site_hook(const struct site *site)
+{
+    return site->in_project ? "agent-media-hook" : site->hook.text;
+}
 
 /* Is this a project's site in HOME, where its files would be the user's own? */
 bool site_is_home(const struct site *site);

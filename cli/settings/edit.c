@@ -53,6 +53,7 @@ static int apply_and_parse(struct tree *tree, struct splice *splice, struct erro
     splice_apply(splice, buf_span(&tree->text), &text);
     TRY(buf_check(&text, err));
     int code = tree_parse(tree, tree->syntax, buf_span(&text), err);
+    tree->is_edited = true;
     return code < 0 ? error_wrap(err, -EPROTO, "the change would not be valid") : 0;
 }
 
@@ -69,9 +70,7 @@ static struct span indent_of(const struct tree *tree)
     const struct node *first = tree->root->first;
     if (tree->syntax == SYNTAX_TOML || !first)
         return SPAN("  ");
-    const char *start = first->entry.ptr;
-    while (start[-1] == ' ' || start[-1] == '\t')
-        start--;
+    const char *start = skip_back(tree, first->entry.ptr, " \t");
     return start[-1] == '\n' ? span_between(start, first->entry.ptr) : SPAN("  ");
 }
 
@@ -83,9 +82,11 @@ static void write_name(const struct tree *tree, struct buf *out, const char *nam
         jspan_quote(out, span_of(name));
 }
 
-/* A key, with the ": " or " = " that follows it. */
+/* A key, with the ": " or " = " that follows it. An array's item has a NULL name, and no key. */
 static void write_key(const struct tree *tree, struct buf *out, const char *name)
 {
+    if (!name)
+        return;
     write_name(tree, out, name);
     buf_add_text(out, tree->syntax != SYNTAX_TOML ? ": " : " = ");
 }
@@ -111,8 +112,7 @@ static void write_value(const struct tree *tree, struct buf *out, const json_t *
     void *member = json_object_iter((json_t *)value);
     for (size_t i = 0; member || i < json_array_size(value); i++) {
         buf_printf(out, "%s%s", !i ? "" : inner.len ? "," : ", ", buf_text(&inner));
-        if (member)
-            write_key(tree, out, json_object_iter_key(member));
+        write_key(tree, out, json_object_iter_key(member));
         write_value(tree, out, member ? json_object_iter_value(member) : json_array_get(value, i),
                     buf_span(&inner));
         member = json_object_iter_next((json_t *)value, member);
@@ -151,14 +151,6 @@ static int wrong_kind(const struct node *node, const char *expected, struct erro
     return error_set(err, -EINVAL, "\"%s\" is not %s", node->name ? node->name : "", expected);
 }
 
-static void write_entry(const struct tree *tree, struct buf *out, const char *name,
-                        const json_t *value, struct span line_start)
-{
-    if (name)
-        write_key(tree, out, name);
-    write_value(tree, out, value, line_start);
-}
-
 static void add_first(const struct tree *tree, struct splice *splice, const struct node *list,
                       const char *name, const json_t *value)
 {
@@ -173,7 +165,8 @@ static void add_first(const struct tree *tree, struct splice *splice, const stru
     struct buf *out = splice_replace(splice, comments.len ? nothing_at(inside_brackets(list).ptr)
                                                           : inside_brackets(list));
     buf_add(out, buf_span(&inner));
-    write_entry(tree, out, name, value, buf_span(&inner));
+    write_key(tree, out, name);
+    write_value(tree, out, value, buf_span(&inner));
     if (inner.len && !comments.len)
         buf_add(out, outer);
 }
@@ -199,7 +192,8 @@ static void add_to_list(const struct tree *tree, struct splice *splice, const st
     bool own_line = line_start.len && ends_line(after_comments);
     struct buf *out = splice_replace(splice, nothing_at(own_line ? after_comments : end));
     buf_add(out, own_line ? line_start : SPAN(" "));
-    write_entry(tree, out, name, value, own_line ? line_start : NO_SPAN);
+    write_key(tree, out, name);
+    write_value(tree, out, value, own_line ? line_start : NO_SPAN);
     buf_add_text(out, has_comma ? "," : "");
 }
 
@@ -233,7 +227,8 @@ static int add_beside(const struct tree *tree, struct splice *splice, const stru
                  : line_start.len ? line_start
                                   : span_of(line_end_of(tree)));
     buf_add(out, pair->key_prefix);
-    write_entry(tree, out, name, value, NO_SPAN);
+    write_key(tree, out, name);
+    write_value(tree, out, value, NO_SPAN);
     return 0;
 }
 
@@ -244,10 +239,14 @@ static bool is_in_brackets(const struct node *node)
     return node;
 }
 
-/* Put `value` at `keys`, of which `table` has the first `depth` and lacks the rest. */
-static int add_to_table(struct tree *tree, const struct node *table, const char *const *keys,
-                        json_t *value, struct error *err)
+int edit_add(struct tree *tree, const char *const *keys, json_t *taken, struct error *err)
 {
+    json_auto_t *value = taken;
+    const struct node *table = tree->root; /* the deepest on the way that is there already */
+    while (keys[table->depth + 1] && node_get(table, keys[table->depth]))
+        table = node_get(table, keys[table->depth]);
+    if (table->kind != NODE_TABLE)
+        return wrong_kind(table, tree->syntax != SYNTAX_TOML ? "an object" : "a table", err);
     CLEANUP(splice_release) struct splice splice = {0};
     const char *const *last = keys + table->depth;
     json_auto_t *nested = json_incref(value);
@@ -272,28 +271,12 @@ static int add_to_table(struct tree *tree, const struct node *table, const char 
     return apply_and_parse(tree, &splice, err);
 }
 
-int edit_set(struct tree *tree, const char *const *keys, json_t *taken, struct error *err)
-{
-    json_auto_t *value = taken;
-    const struct node *node = tree->root;
-    for (const char *const *key = keys; *key; node = node_get(node, *key++)) {
-        if (node->kind != NODE_TABLE)
-            return wrong_kind(node, tree->syntax != SYNTAX_TOML ? "an object" : "a table", err);
-        if (!node_get(node, *key))
-            return add_to_table(tree, node, keys, value, err);
-    }
-    CLEANUP(buf_release) struct buf text = {0};
-    write_value(tree, &text, value, NO_SPAN);
-    TRY(buf_check(&text, err));
-    return edit_replace_text(tree, node, buf_span(&text), err);
-}
-
 int edit_append(struct tree *tree, const char *const *keys, json_t *taken, struct error *err)
 {
     json_auto_t *value = taken;
     const struct node *array = tree_find(tree, keys);
     if (!array)
-        return edit_set(tree, keys, json_pack("[O]", value), err);
+        return edit_add(tree, keys, json_pack("[O]", value), err);
     if (array->kind != NODE_ARRAY || !array->value.ptr)
         return wrong_kind(array, "a list", err);
     CLEANUP(splice_release) struct splice splice = {0};
@@ -301,16 +284,16 @@ int edit_append(struct tree *tree, const char *const *keys, json_t *taken, struc
     return apply_and_parse(tree, &splice, err);
 }
 
-int edit_prepend_text(struct tree *tree, const struct node *array, struct span text,
-                      struct error *err)
+int edit_insert_text(struct tree *tree, const struct node *array, const struct node *item,
+                     struct span text, struct error *err)
 {
     if (array->kind != NODE_ARRAY || !array->value.ptr)
         return wrong_kind(array, "a list", err);
     CLEANUP(splice_release) struct splice splice = {0};
-    const char *at = array->first ? array->first->entry.ptr : inside_brackets(array).ptr;
+    const char *at = item ? item->entry.ptr : inside_brackets(array).ptr;
     struct buf *out = splice_replace(&splice, nothing_at(at));
     buf_add(out, text);
-    if (array->first) {
+    if (item) {
         struct span line_start = line_start_of(tree, at);
         buf_add_char(out, ',');
         buf_add(out, line_start.len ? line_start : SPAN(" "));

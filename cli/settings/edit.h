@@ -7,15 +7,16 @@
 
 #include "cli/settings/tree.h"
 
-/* Set the value at `keys`, making the tables on the way. */
-int edit_set(struct tree *tree, const char *const *keys, json_t *taken, struct error *err);
+/* Put a value at `keys`, where there is none yet, making the tables on the way. */
+int edit_add(struct tree *tree, const char *const *keys, json_t *taken, struct error *err);
 
 /* Add a last item to the array at `keys`, making it if need be. */
 int edit_append(struct tree *tree, const char *const *keys, json_t *taken, struct error *err);
 
-/* These two take the text of a value, which may be a part of the tree. */
-int edit_prepend_text(struct tree *tree, const struct node *array, struct span text,
-                      struct error *err);
+/* These two take the text of a value, which may be a part of the tree. It is inserted before
+ * `item`, which is NULL if the array is empty. */
+int edit_insert_text(struct tree *tree, const struct node *array, const struct node *item,
+                     struct span text, struct error *err);
 int edit_replace_text(struct tree *tree, const struct node *node, struct span text,
                       struct error *err);
 

@@ -6,12 +6,6 @@
 #include "common/base/json_comments.h"
 #include "common/base/jspan.h"
 
-/* The part of the text that stands where `bare` does. */
-static struct span in_text(const struct tree *tree, struct span bare)
-{
-    return (struct span){tree->text.ptr + (bare.ptr - tree->bare.ptr), bare.len};
-}
-
 static enum node_kind kind_of(struct span value)
 {
     return jspan_is_object(value)   ? NODE_TABLE
@@ -20,11 +14,11 @@ static enum node_kind kind_of(struct span value)
                                     : NODE_OTHER;
 }
 
+/* `value` is the same as `node->value`, but is plain JSON. */
 // NOLINTNEXTLINE(misc-no-recursion): bounded by TREE_DEPTH_MAX
 static int read_value(struct tree *tree, struct node *node, struct span value, struct error *err)
 {
     CLEANUP(buf_release) struct buf plain = {0};
-    node->value = in_text(tree, value);
     if (node->depth > TREE_DEPTH_MAX)
         return tree_fault(tree, node->value.ptr, "nested too deep", err);
     if (node->kind == NODE_STRING) {
@@ -39,7 +33,11 @@ static int read_value(struct tree *tree, struct node *node, struct span value, s
         if (!child || plain.failed)
             return error_memory(err);
         child->holder = node;
-        child->entry = in_text(tree, span_between(name ? it.key.ptr : it.value.ptr, it.rest.ptr));
+        struct span through_child =
+            span_head(node->value, (size_t)(span_end(it.value) - value.ptr));
+        child->value = span_tail(through_child, it.value.len);
+        child->entry =
+            name ? span_skip(through_child, (size_t)(it.key.ptr - value.ptr)) : child->value;
         TRY(read_value(tree, child, it.value, err));
     }
     return 0;
@@ -59,11 +57,11 @@ static int explain(struct span text, struct error *err)
 }
 
 /* Blank out each comma that stands between a value and a closing bracket. */
-static void hide_trailing_commas(struct buf *bare)
+static void hide_trailing_commas(struct buf *json)
 {
     char before = ',';
     bool in_string = false;
-    for (char *at = bare->ptr; at && *at; at++) {
+    for (char *at = json->ptr; at && *at; at++) {
         if (in_string && *at == '\\')
             at++;
         else if (*at == '"')
@@ -76,34 +74,26 @@ static void hide_trailing_commas(struct buf *bare)
     }
 }
 
-static int read_bare_json(struct tree *tree, struct error *err)
-{
-    struct span text = span_skip_bom(buf_span(&tree->bare));
-    if (!span_trim(text).len)
-        return 0;
-    struct span root = jspan_whole(buf_span(&tree->bare));
-    if (!root.ptr)
-        return explain(text, err);
-    if (!jspan_is_object(root))
-        return tree_fault(tree, in_text(tree, root).ptr, "expected a JSON object", err);
-    return read_value(tree, tree->root, root, err);
-}
-
 int json_read_tree(struct tree *tree, struct error *err)
 {
     const char *at;
     const char *problem = json_blank_comments(&tree->bare, &at);
     if (problem)
         return tree_fault(tree, tree->text.ptr + (at - tree->bare.ptr), problem, err);
-    if (tree->syntax == SYNTAX_JSON)
-        return read_bare_json(tree, err);
-    /* Edits must see those commas, so they are hidden only while the text is read. */
-    CLEANUP(buf_release) struct buf with_commas = {0};
-    buf_add(&with_commas, buf_span(&tree->bare));
-    TRY(buf_check(&with_commas, err));
-    hide_trailing_commas(&tree->bare);
-    TRY(read_bare_json(tree, err));
-    buf_truncate(&tree->bare, 0);
-    buf_add(&tree->bare, buf_span(&with_commas));
-    return 0;
+    /* Edits must see trailing commas in the bare text, so a copy is read. */
+    CLEANUP(buf_release) struct buf json = {0};
+    buf_add(&json, buf_span(&tree->bare));
+    TRY(buf_check(&json, err));
+    if (tree->syntax == SYNTAX_JSON_TRAILING_COMMAS)
+        hide_trailing_commas(&json);
+    struct span text = span_skip_bom(buf_span(&json));
+    if (!span_trim(text).len)
+        return 0;
+    struct span root = jspan_whole(buf_span(&json));
+    if (!root.ptr)
+        return explain(text, err);
+    tree->root->value = (struct span){tree->text.ptr + (root.ptr - json.ptr), root.len};
+    if (!jspan_is_object(root))
+        return tree_fault(tree, tree->root->value.ptr, "expected a JSON object", err);
+    return read_value(tree, tree->root, root, err);
 }

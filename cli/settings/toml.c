@@ -3,7 +3,8 @@
 
 #include "cli/settings/tree.h"
 #include "common/base/ascii.h"
-#include "common/base/jspan.h"
+
+#define BLANKS " \t\r\n"
 
 /* ---- Tokens. Each reader takes NUL-terminated text at `*at`, and moves past what it read. ---- */
 
@@ -17,12 +18,7 @@ static bool read_code_point(const char **at, int digits, struct buf *out)
     }
     if (code > 0x10FFFF || (code >= 0xD800 && code <= 0xDFFF))
         return false;
-    CLEANUP(buf_release) struct buf json = {0};
-    if (code > 0xFFFF)
-        buf_printf(&json, "\"\\u%04x\\u%04x\"", 0xD7C0 + (code >> 10), 0xDC00 + (code & 0x3FF));
-    else
-        buf_printf(&json, "\"\\u%04x\"", code);
-    jspan_unescape(out, buf_span(&json));
+    buf_add_utf8(out, (int32_t)code);
     return true;
 }
 
@@ -32,7 +28,7 @@ static bool read_escape(const char **at, bool multiline, struct buf *out)
     static const char letters[] = "btnfre\"\\";
     static const char meanings[] = "\b\t\n\f\r\033\"\\";
     if (multiline && (*at)[strspn(*at, " \t\r")] == '\n') {
-        *at += strspn(*at, " \t\r\n");
+        *at += strspn(*at, BLANKS);
         return true;
     }
     char letter = **at;
@@ -107,15 +103,10 @@ static bool scan_scalar(const char **at)
 struct parser {
     struct tree *tree;
     const char *at;
-    struct buf word; /* the key or string just read */
+    struct buf *word; /* the key or string just read */
     const char *word_start;
     struct error *err;
 };
-
-static void parser_release(struct parser *parser)
-{
-    buf_release(&parser->word);
-}
 
 static int fault(const struct parser *parser, const char *problem)
 {
@@ -131,28 +122,24 @@ static bool accept(struct parser *parser, char c)
     return true;
 }
 
-/* Skip `blanks`, and the comments among them. */
+/* Skip `blanks` and the comments among them, which are blanked out in the bare text. */
 static void skip(struct parser *parser, const char *blanks)
 {
-    for (; *(parser->at += strspn(parser->at, blanks)) == '#';) {
-        struct span comment = {parser->at, strcspn(parser->at, "\n")};
-        tree_hide(parser->tree, comment);
-        parser->at += comment.len;
+    const struct tree *tree = parser->tree;
+    while (*(parser->at += strspn(parser->at, blanks)) == '#') {
+        size_t len = strcspn(parser->at, "\n");
+        memset(tree->bare.ptr + (parser->at - tree->text.ptr), ' ', len);
+        parser->at += len;
     }
-}
-
-static void skip_lines(struct parser *parser)
-{
-    skip(parser, " \t\r\n");
 }
 
 static int add(struct parser *parser, struct node **node, enum node_kind kind)
 {
     if ((*node)->depth >= TREE_DEPTH_MAX)
         return fault(parser, "nested too deep");
-    const char *name = (*node)->kind == NODE_TABLE ? buf_text(&parser->word) : NULL;
+    const char *name = (*node)->kind == NODE_TABLE ? buf_text(parser->word) : NULL;
     struct node *child = tree_add_node(parser->tree, *node, name, kind);
-    if (!child || parser->word.failed)
+    if (!child || parser->word->failed)
         return error_memory(parser->err);
     *node = child;
     return 0;
@@ -161,7 +148,7 @@ static int add(struct parser *parser, struct node **node, enum node_kind kind)
 /* Step from `*table` into the table that the word names. */
 static int descend(struct parser *parser, struct node **table, bool in_header)
 {
-    struct node *child = node_get(*table, buf_text(&parser->word));
+    struct node *child = node_get(*table, buf_text(parser->word));
     if (!child) {
         TRY(add(parser, table, NODE_TABLE));
         (*table)->is_dotted = !in_header;
@@ -178,8 +165,8 @@ static int read_key(struct parser *parser, struct node **table, bool in_header)
 {
     for (;;) {
         parser->word_start = parser->at += strspn(parser->at, " \t");
-        buf_truncate(&parser->word, 0);
-        if (!scan_key(&parser->at, &parser->word))
+        buf_truncate(parser->word, 0);
+        if (!scan_key(&parser->at, parser->word))
             return fault(parser, "expected a key");
         if (!accept(parser, '.'))
             return 0;
@@ -195,11 +182,11 @@ static int read_list(struct parser *parser, struct node *list)
     list->kind = *parser->at++ == '{' ? NODE_TABLE : NODE_ARRAY;
     char close = list->kind == NODE_TABLE ? '}' : ']';
     do {
-        skip_lines(parser);
+        skip(parser, BLANKS);
         if (*parser->at == close)
             break;
         TRY(read_entry(parser, list, list));
-        skip_lines(parser);
+        skip(parser, BLANKS);
     } while (accept(parser, ','));
     return accept(parser, close) ? 0 : fault(parser, "expected a comma or a closing bracket");
 }
@@ -211,12 +198,12 @@ static int read_value(struct parser *parser, struct node *node)
         return read_list(parser, node);
     if (!ascii_is_one_of(*parser->at, "\"'"))
         return scan_scalar(&parser->at) ? 0 : fault(parser, "expected a value");
-    buf_truncate(&parser->word, 0);
-    if (!scan_string(&parser->at, &parser->word))
+    buf_truncate(parser->word, 0);
+    if (!scan_string(&parser->at, parser->word))
         return fault(parser, "a string is not closed, or has a bad escape");
     node->kind = NODE_STRING;
-    node->string = strdup(buf_text(&parser->word));
-    return node->string && !parser->word.failed ? 0 : error_memory(parser->err);
+    node->string = strdup(buf_text(parser->word));
+    return node->string && !parser->word->failed ? 0 : error_memory(parser->err);
 }
 
 /* "key = value" in a table, or a value in an array. */
@@ -229,7 +216,7 @@ static int read_entry(struct parser *parser, struct node *parent, const struct n
         TRY(read_key(parser, &node, false));
         if (!accept(parser, '='))
             return fault(parser, "expected = after the key");
-        if (node_get(node, buf_text(&parser->word)))
+        if (node_get(node, buf_text(parser->word)))
             return fault(parser, "this key is already defined");
     }
     TRY(add(parser, &node, NODE_OTHER));
@@ -252,7 +239,7 @@ static int read_header(struct parser *parser, struct node **table)
     if (!accept(parser, ']') || (kind == NODE_ARRAY && !accept(parser, ']')))
         return fault(parser, "expected ] after the table's name");
 
-    struct node *known = node_get(*table, buf_text(&parser->word));
+    struct node *known = node_get(*table, buf_text(parser->word));
     if (!known)
         TRY(add(parser, table, kind));
     else if (known->kind != kind || known->entry.ptr || known->is_dotted)
@@ -267,10 +254,10 @@ static int read_header(struct parser *parser, struct node **table)
 
 int toml_read_tree(struct tree *tree, struct error *err)
 {
-    CLEANUP(parser_release)
-    struct parser parser = {tree, span_skip_bom(buf_span(&tree->text)).ptr, .err = err};
+    CLEANUP(buf_release) struct buf word = {0};
+    struct parser parser = {tree, span_skip_bom(buf_span(&tree->text)).ptr, &word, .err = err};
     struct node *table = tree->root;
-    for (skip_lines(&parser); *parser.at; skip_lines(&parser)) {
+    for (skip(&parser, BLANKS); *parser.at; skip(&parser, BLANKS)) {
         TRY(*parser.at == '[' ? read_header(&parser, &table) : read_entry(&parser, table, NULL));
         skip(&parser, " \t\r");
         if (*parser.at && *parser.at != '\n')

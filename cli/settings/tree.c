@@ -72,14 +72,6 @@ struct node *tree_add_node(struct tree *tree, struct node *parent, const char *n
     return node;
 }
 
-void tree_hide(struct tree *tree, struct span comment)
-{
-    char *bare = tree->bare.ptr + (comment.ptr - tree->text.ptr);
-    for (size_t i = 0; i < comment.len; i++)
-        if (bare[i] != '\n')
-            bare[i] = ' ';
-}
-
 size_t tree_line(const struct tree *tree, const char *at)
 {
     return 1 + span_count(span_between(buf_text(&tree->text), at), '\n');

@@ -51,6 +51,7 @@ struct tree {
     struct buf bare; /* the text with spaces in place of its comments */
     struct node *root;
     struct node *allocated_last;
+    bool is_edited; /* set by each change in edit.h, for the owner to clear */
 };
 
 /* Blank text is an empty table. -EINVAL names the line at fault, and leaves `tree` as it was. */
@@ -101,9 +102,6 @@ int toml_read_tree(struct tree *tree, struct error *err);
 /* A new last child of `parent`, or the root. NULL when out of memory. */
 struct node *tree_add_node(struct tree *tree, struct node *parent, const char *name,
                            enum node_kind kind);
-
-/* Blank out `comment`, a part of the text, in `tree->bare`. */
-void tree_hide(struct tree *tree, struct span comment);
 
 /* Fail with "line N: PROBLEM", for the place `at` in the text. */
 int tree_fault(const struct tree *tree, const char *at, const char *problem, struct error *err);

@@ -14,8 +14,7 @@ enum {
 
 bool conversation_files_pattern(const struct host *host, struct path *pattern)
 {
-    return host->conversations.path &&
-           host_path(host, &host->conversations, NULL, pattern, NULL) == 0 && *pattern->text == '/';
+    return host_path(host, &host->conversations, NULL, pattern, NULL) == 0 && *pattern->text == '/';
 }
 
 /* ---- Listing ---- */

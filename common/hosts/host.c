@@ -109,10 +109,13 @@ int host_path(const struct host *host, const struct location *place, const char 
 {
     const char *variable = place->variable ? place->variable : host->home_variable;
     const char *moved = place->moved_path ? value_of(variable) : NULL;
-    const char *base = moved ? moved : project ? project : value_of("HOME");
+    const char *base = project ? project : moved ? moved : value_of("HOME");
+    const char *name = project ? place->project_path : moved ? place->moved_path : place->path;
+    if (!name)
+        return error_set(err, -ENOENT, "%s keeps no such file", host->name);
     if (!base)
         return error_set(err, -EINVAL, "HOME is not set, so the host's settings cannot be found");
-    TRY(path_format(path, err, "%s/%s", base, moved ? place->moved_path : place->path));
+    TRY(path_format(path, err, "%s/%s", base, name));
     struct path other;
     if (place->other_name &&
         path_format(&other, NULL, "%s/%s", path_parent(path->text).text, place->other_name) == 0 &&
@@ -123,7 +126,7 @@ int host_path(const struct host *host, const struct location *place, const char 
 
 bool host_captures(const struct host *host)
 {
-    for (const struct hook_event *event = host->hooks.events; event && event->name; event++)
+    for (const struct hook_event *event = host->hooks.events; event->name; event++)
         if (event->role == HOOK_REPLACES_RESULT)
             return true;
     return host->plugin_files != NULL;

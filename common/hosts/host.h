@@ -79,30 +79,22 @@ struct host_provider {
     const struct provider_switch *switches; /* ends with a NULL variable; may be NULL */
 };
 
-/* What a host accepts in a settings file beyond the strict syntax. */
-enum tolerance {
+/* What a host accepts in a settings file beyond the strict syntax, and what it insists on. */
+enum file_rule {
     READS_COMMENTS = 1,
-    READS_BOM = 2
+    READS_BOM = 2,
+    USER_NEEDS_SERVERS_KEY = 4,
+    PROJECT_NEEDS_SERVERS_KEY = 8,
 };
 
-/* Where a host reads one kind of settings. */
+/* Where a host keeps one kind of file, for the user and for a project. Any text may be NULL. */
 struct location {
-    const char *path;       /* below HOME, or below the project */
-    const char *moved_path; /* below the folder that `home_variable` names, when that is set */
-    const char *variable;   /* takes the place of `home_variable`; may be NULL */
-    const char *other_name; /* a file in the same folder, which is used instead if it exists */
-    unsigned tolerance;
-    bool needs_servers_key; /* the host refuses the file without it */
-    const char *editor;     /* the host's program, where its `mcp add` and `mcp remove` are safe */
-};
-
-/* One level of settings: the user's, or a project's. */
-struct level {
-    struct location servers;
-    struct location hooks; /* if this has no path, any hooks are in the servers' file */
-    struct location local_hooks;
-    struct location plugins; /* for `plugin_files`; a level without it gets one server only */
-    struct location skills;
+    const char *path;         /* below HOME */
+    const char *moved_path;   /* below the folder that `home_variable` names, when that is set */
+    const char *project_path; /* below the project */
+    const char *variable;     /* takes the place of `home_variable` */
+    const char *other_name;   /* a file in the same folder, which is used instead if it exists */
+    unsigned rules;
 };
 
 enum hook_role {
@@ -120,16 +112,16 @@ struct hook_event {
 };
 
 struct host_hooks {
-    const struct hook_event *events; /* ends with a NULL name; NULL if the settings hold none */
+    struct hook_event events[5]; /* ends with a NULL name */
     int timeout_units_per_second;
     const char *handler_name; /* the "name" of our entries, on a host that names them */
     const char *trust_note;   /* what the person must do before the host runs a new hook */
 };
 
-/* A file that `install` writes from the copy that is compiled into the program. */
+/* Files that `install` writes from the copies that are compiled into the program. */
 struct host_file {
-    const char *source; /* its path in the repository */
-    const char *name;   /* its path below the host's folder */
+    const char *source; /* a path in the repository, or a shell pattern of several */
+    const char *name;   /* the path below the host's folder; for a pattern, a folder and a slash */
 };
 
 #define SERVER_NAME "agent-media"
@@ -186,10 +178,15 @@ struct host {
     const char *workspace_value;      /* for PROJECT_VARIABLE, where a server may start elsewhere */
     struct own_server own_servers[2]; /* the first is named SERVER_NAME */
     struct host_hooks hooks;
-    const struct host_file *plugin_files; /* ends with a NULL source; may be NULL */
+    const struct host_file *plugin_files; /* may be NULL; the first is no pattern; {0} ends them */
     const char *const *allow_rules;       /* for our read-only tools; NULL ends them; may be NULL */
     const char *project_note; /* what stands between a project's settings and their use */
-    struct level user, project;
+    const char *editor;       /* its program, where `mcp add` is safe for the user's servers */
+    struct location servers_file;
+    struct location hooks_file; /* if this has no path, any hooks are in the servers' file */
+    struct location local_hooks_file;
+    struct location plugins_folder; /* a level without one gets only the first of `own_servers` */
+    struct location skills_folder;
 };
 
 /* Ends with a NULL name. */
@@ -224,15 +221,20 @@ struct request_limits host_request_limits(const struct host *host, const struct 
 /* The folder that the host works in: the one that its variable names, or else `fallback`. */
 const char *host_project_dir(const char *fallback);
 
-/* The path of one of the host's locations: in `project`, or with NULL among the user's own. */
+/* The path of one of the host's locations: in `project`, or with NULL among the user's own.
+ * -ENOENT if it has none at that level. */
 int host_path(const struct host *host, const struct location *place, const char *project,
               struct path *path, struct error *err);
 
-/* The location that holds the hooks of `level`. */
-static inline const struct location *host_hooks_place(const struct host *host,
-                                                      const struct level *level)
+/* Does `install` add hooks to the host's settings? If not, a plugin may do their work. */
+static inline bool host_has_hooks(const struct host *host)
 {
-    return level->hooks.path || !host->hooks.events ? &level->hooks : &level->servers;
+    return host->hooks.events->name;
+}
+
+static inline const struct location *host_hooks_place(const struct host *host)
+{
+    return host->hooks_file.path ? &host->hooks_file : &host->servers_file;
 }
 
 /* Can our hook or plugin replace the host's results? If not, only the proxy catches media. */

@@ -16,32 +16,14 @@ static const struct host_tool claude_tools[] = {
     {0},
 };
 
-static const struct hook_event claude_events[] = {
-    {"PreToolUse", "^(Read|Write|Edit|MultiEdit|NotebookEdit|Bash|PowerShell|WebFetch|mcp__.*)$",
-     HOOK_CHECKS_INPUT},
-    {"PostToolUse", "*", HOOK_REPLACES_RESULT},
-    {"SessionStart", NULL, HOOK_STARTS_SESSION},
-    {0},
-};
+#define CLAUDE_CHECKED_TOOLS                                                                       \
+    "^(Read|Write|Edit|MultiEdit|NotebookEdit|Bash|PowerShell|WebFetch|mcp__.*)$"
 
 /* Claude Code loads a Skill's folder as a plugin when it has a manifest. */
 static const struct host_file claude_mod[] = {
     {"plugins/claude-code/plugin.json", "agent-media/.claude-plugin/plugin.json"},
     {"plugins/claude-code/hooks.json", "agent-media/hooks/hooks.json"},
-    {"plugins/claude-code/mod.js", "agent-media/hooks/mod.js"},
-    {"plugins/claude-code/program.js", "agent-media/hooks/program.js"},
-    {"plugins/claude-code/capture.js", "agent-media/hooks/capture.js"},
-    {"plugins/claude-code/reads.js", "agent-media/hooks/reads.js"},
-    {"plugins/claude-code/read_rules.js", "agent-media/hooks/read_rules.js"},
-    {"plugins/claude-code/writes.js", "agent-media/hooks/writes.js"},
-    {"plugins/claude-code/approvals.js", "agent-media/hooks/approvals.js"},
-    {"plugins/claude-code/attached_images.js", "agent-media/hooks/attached_images.js"},
-    {"plugins/claude-code/media_pane.js", "agent-media/hooks/media_pane.js"},
-    {"plugins/claude-code/typed_ids.js", "agent-media/hooks/typed_ids.js"},
-    {"plugins/claude-code/diff.js", "agent-media/hooks/diff.js"},
-    {"plugins/claude-code/fold.js", "agent-media/hooks/fold.js"},
-    {"plugins/claude-code/notices.js", "agent-media/hooks/notices.js"},
-    {"plugins/claude-code/own_command.js", "agent-media/hooks/own_command.js"},
+    {"plugins/claude-code/*.js", "agent-media/hooks/"},
     {"plugins/shared/protocol.js", "agent-media/shared/protocol.js"},
     {0},
 };
@@ -56,11 +38,6 @@ static const char *const claude_allow_rules[] = {
 static const struct host_tool codex_tools[] = {
     {"Bash", TOOL_SHELL, .text_member = "command"},
     {"apply_patch", .role = TOOL_PATCH},
-    {0},
-};
-
-static const struct hook_event codex_events[] = {
-    {"PreToolUse", "^(Bash|apply_patch)$", HOOK_CHECKS_INPUT},
     {0},
 };
 
@@ -88,14 +65,6 @@ static const struct host_tool gemini_tools[] = {
     {0},
 };
 
-static const struct hook_event gemini_events[] = {
-    {"BeforeTool", "*", HOOK_CHECKS_INPUT},
-    {"AfterTool", "*", HOOK_REPLACES_RESULT},
-    {"BeforeAgent", NULL, HOOK_SEES_PROMPT},
-    {"SessionStart", NULL, HOOK_STARTS_SESSION},
-    {0},
-};
-
 static const struct host_file gemini_policy[] = {
     {"plugins/gemini/policy.toml", "agent-media.toml"},
     {0},
@@ -116,13 +85,9 @@ static const struct host_tool opencode_tools[] = {
 
 static const struct host_file opencode_plugin[] = {
     {"plugins/opencode/entry.js", "agent-media.js"},
-    {"plugins/opencode/plugin.js", "agent-media/opencode/plugin.js"},
-    {"plugins/opencode/plugin2.js", "agent-media/opencode/plugin2.js"},
+    {"plugins/opencode/plugin*.js", "agent-media/opencode/"},
     {"plugins/opencode/tui.js", "agent-media/tui.js"},
-    {"plugins/shared/blocks.js", "agent-media/shared/blocks.js"},
-    {"plugins/shared/node.js", "agent-media/shared/node.js"},
-    {"plugins/shared/protocol.js", "agent-media/shared/protocol.js"},
-    {"plugins/shared/request.js", "agent-media/shared/request.js"},
+    {"plugins/shared/*.js", "agent-media/shared/"},
     {0},
 };
 
@@ -137,11 +102,8 @@ static const struct host_tool pi_tools[] = {
 
 static const struct host_file pi_extension[] = {
     {"plugins/pi/package.json", "agent-media/package.json"},
-    {"plugins/pi/extension.js", "agent-media/pi/extension.js"},
-    {"plugins/shared/blocks.js", "agent-media/shared/blocks.js"},
-    {"plugins/shared/node.js", "agent-media/shared/node.js"},
-    {"plugins/shared/protocol.js", "agent-media/shared/protocol.js"},
-    {"plugins/shared/request.js", "agent-media/shared/request.js"},
+    {"plugins/pi/*.js", "agent-media/pi/"},
+    {"plugins/shared/*.js", "agent-media/shared/"},
     {0},
 };
 
@@ -163,6 +125,7 @@ static const struct host_file copilot_hooks[] = {
     {0},
 };
 
+#define SHARED_SKILLS ".agents/skills"
 #define STDIO_TYPE "{\"type\": \"stdio\"}"
 
 /* Only Claude Code's own command is used, and only for its state file, which it keeps
@@ -193,24 +156,21 @@ const struct host hosts[] = {
         .servers_key = "mcpServers",
         .projects_key = "projects",
         .own_servers = {{.name = SERVER_NAME, .members = STDIO_TYPE}},
-        .hooks = {claude_events, .timeout_units_per_second = 1},
+        .hooks = {.events = {{"PreToolUse", CLAUDE_CHECKED_TOOLS, HOOK_CHECKS_INPUT},
+                             {"PostToolUse", "*", HOOK_REPLACES_RESULT},
+                             {"SessionStart", NULL, HOOK_STARTS_SESSION}},
+                  .timeout_units_per_second = 1},
         .plugin_files = claude_mod,
         .allow_rules = claude_allow_rules,
         .project_note = "Claude Code asks once before it starts a project's MCP server",
-        .user.servers = {.path = ".claude.json",
-                         .moved_path = ".claude.json",
-                         .tolerance = READS_BOM,
-                         .editor = "claude"},
-        .user.hooks = {.path = ".claude/settings.json",
-                       .moved_path = "settings.json",
-                       .tolerance = READS_BOM},
-        .user.plugins = {.path = ".claude/skills", .moved_path = "skills"},
-        .user.skills = {.path = ".claude/skills", .moved_path = "skills"},
-        .project.servers = {.path = ".mcp.json", .tolerance = READS_BOM, .needs_servers_key = true},
-        .project.hooks = {.path = ".claude/settings.json", .tolerance = READS_BOM},
-        .project.local_hooks = {.path = ".claude/settings.local.json", .tolerance = READS_BOM},
-        .project.plugins = {.path = ".claude/skills"},
-        .project.skills = {.path = ".claude/skills"},
+        .editor = "claude",
+        .servers_file = {".claude.json", ".claude.json", ".mcp.json",
+                         .rules = READS_BOM | PROJECT_NEEDS_SERVERS_KEY},
+        .hooks_file = {".claude/settings.json", "settings.json", ".claude/settings.json",
+                       .rules = READS_BOM},
+        .local_hooks_file = {.project_path = ".claude/settings.local.json", .rules = READS_BOM},
+        .plugins_folder = {".claude/skills", "skills", .project_path = ".claude/skills"},
+        .skills_folder = {".claude/skills", "skills", .project_path = ".claude/skills"},
     },
     {
         .name = "codex",
@@ -233,18 +193,15 @@ const struct host hosts[] = {
         .home_variable = "CODEX_HOME",
         .servers_key = "mcp_servers",
         .own_servers = {{.name = SERVER_NAME}},
-        .hooks = {codex_events, .timeout_units_per_second = 1,
+        .hooks = {.events = {{"PreToolUse", "^(Bash|apply_patch)$", HOOK_CHECKS_INPUT}},
+                  .timeout_units_per_second = 1,
                   .trust_note = "Codex runs a hook only once you trust it, so start codex and "
                                 "review ours with /hooks"},
         .project_note = "Codex reads a project's settings only once you trust the project",
-        .user.servers = {.path = ".codex/config.toml",
-                         .moved_path = "config.toml",
-                         .tolerance = READS_COMMENTS | READS_BOM},
-        .user.hooks = {.path = ".codex/hooks.json", .moved_path = "hooks.json"},
-        .user.skills = {.path = ".agents/skills"},
-        .project.servers = {.path = ".codex/config.toml", .tolerance = READS_COMMENTS | READS_BOM},
-        .project.hooks = {.path = ".codex/hooks.json"},
-        .project.skills = {.path = ".agents/skills"},
+        .servers_file = {".codex/config.toml", "config.toml", ".codex/config.toml",
+                         .rules = READS_COMMENTS | READS_BOM},
+        .hooks_file = {".codex/hooks.json", "hooks.json", .project_path = ".codex/hooks.json"},
+        .skills_folder = {SHARED_SKILLS, .project_path = SHARED_SKILLS},
     },
     {
         .name = "gemini",
@@ -274,17 +231,19 @@ const struct host hosts[] = {
                         {RELAY_SERVER_NAME, "{\"trust\": true}", RELAY_FLAG,
                          " " RELAY_FLAG
                          ", and trust it: its one tool only hands back a cleaned result"}},
-        .hooks = {gemini_events, .timeout_units_per_second = 1000, .handler_name = "agent-media"},
+        .hooks = {.events = {{"BeforeTool", "*", HOOK_CHECKS_INPUT},
+                             {"AfterTool", "*", HOOK_REPLACES_RESULT},
+                             {"BeforeAgent", NULL, HOOK_SEES_PROMPT},
+                             {"SessionStart", NULL, HOOK_STARTS_SESSION}},
+                  .timeout_units_per_second = 1000,
+                  .handler_name = "agent-media"},
         .plugin_files = gemini_policy,
         .project_note = "Gemini CLI reads a project's settings only once you trust the folder",
-        .user.servers = {.path = ".gemini/settings.json",
-                         .moved_path = ".gemini/settings.json",
-                         .tolerance = READS_COMMENTS},
+        .servers_file = {".gemini/settings.json", ".gemini/settings.json", ".gemini/settings.json",
+                         .rules = READS_COMMENTS},
         /* It ignores a project's policies, so a project gets no relay. */
-        .user.plugins = {.path = ".gemini/policies", .moved_path = ".gemini/policies"},
-        .user.skills = {.path = ".agents/skills", .moved_path = ".agents/skills"},
-        .project.servers = {.path = ".gemini/settings.json", .tolerance = READS_COMMENTS},
-        .project.skills = {.path = ".agents/skills"},
+        .plugins_folder = {".gemini/policies", .moved_path = ".gemini/policies"},
+        .skills_folder = {SHARED_SKILLS, SHARED_SKILLS, .project_path = SHARED_SKILLS},
     },
     {
         .name = "opencode",
@@ -313,17 +272,12 @@ const struct host hosts[] = {
         .lists_command = true,
         .own_servers = {{.name = SERVER_NAME, .members = "{\"type\": \"local\"}"}},
         .plugin_files = opencode_plugin,
-        .user.servers = {.path = ".config/opencode/opencode.json",
-                         .moved_path = "opencode/opencode.json",
-                         .other_name = "opencode.jsonc",
-                         .tolerance = READS_COMMENTS | READS_BOM},
-        .user.plugins = {.path = ".config/opencode/plugins", .moved_path = "opencode/plugins"},
-        .user.skills = {.path = ".agents/skills"},
-        .project.servers = {.path = "opencode.json",
-                            .other_name = "opencode.jsonc",
-                            .tolerance = READS_COMMENTS | READS_BOM},
-        .project.plugins = {.path = ".opencode/plugins"},
-        .project.skills = {.path = ".agents/skills"},
+        .servers_file = {".config/opencode/opencode.json", "opencode/opencode.json",
+                         "opencode.json", .other_name = "opencode.jsonc",
+                         .rules = READS_COMMENTS | READS_BOM},
+        .plugins_folder = {".config/opencode/plugins", "opencode/plugins",
+                           .project_path = ".opencode/plugins"},
+        .skills_folder = {SHARED_SKILLS, .project_path = SHARED_SKILLS},
     },
     {
         .name = "pi",
@@ -349,12 +303,9 @@ const struct host hosts[] = {
         .own_servers = {{.name = SERVER_NAME, .members = "{\"exposure\": \"direct\"}"}},
         .plugin_files = pi_extension,
         .project_note = "pi reads a project's settings only once you trust the project",
-        .user.servers = {.path = ".pi/agent/mcp.json", .moved_path = "mcp.json"},
-        .user.plugins = {.path = ".pi/agent/extensions", .moved_path = "extensions"},
-        .user.skills = {.path = ".agents/skills"},
-        .project.servers = {.path = ".pi/mcp.json"},
-        .project.plugins = {.path = ".pi/extensions"},
-        .project.skills = {.path = ".agents/skills"},
+        .servers_file = {".pi/agent/mcp.json", "mcp.json", .project_path = ".pi/mcp.json"},
+        .plugins_folder = {".pi/agent/extensions", "extensions", .project_path = ".pi/extensions"},
+        .skills_folder = {SHARED_SKILLS, .project_path = SHARED_SKILLS},
     },
     {
         .name = "copilot",
@@ -378,14 +329,10 @@ const struct host hosts[] = {
                          .members = "{\"type\": \"stdio\", \"tools\": [\"*\"]}"}},
         .plugin_files = copilot_hooks,
         .project_note = "Copilot CLI reads a project's settings only once you trust the folder",
-        .user.servers = {.path = ".copilot/mcp-config.json",
-                         .moved_path = "mcp-config.json",
-                         .needs_servers_key = true},
-        .user.plugins = {.path = ".copilot/hooks", .moved_path = "hooks"},
-        .user.skills = {.path = ".agents/skills"},
-        .project.servers = {.path = ".github/mcp.json", .needs_servers_key = true},
-        .project.plugins = {.path = ".github/hooks"},
-        .project.skills = {.path = ".agents/skills"},
+        .servers_file = {".copilot/mcp-config.json", "mcp-config.json", ".github/mcp.json",
+                         .rules = USER_NEEDS_SERVERS_KEY | PROJECT_NEEDS_SERVERS_KEY},
+        .plugins_folder = {".copilot/hooks", "hooks", .project_path = ".github/hooks"},
+        .skills_folder = {SHARED_SKILLS, .project_path = SHARED_SKILLS},
     },
     {
         .name = "cursor",
@@ -395,14 +342,10 @@ const struct host hosts[] = {
         .servers_key = "mcpServers",
         .workspace_value = "${workspaceFolder}",
         .own_servers = {{.name = SERVER_NAME, .members = STDIO_TYPE}},
-        .user.servers = {.path = ".cursor/mcp.json",
-                         .tolerance = READS_COMMENTS | READS_BOM,
-                         .needs_servers_key = true},
-        .user.skills = {.path = ".agents/skills"},
-        .project.servers = {.path = ".cursor/mcp.json",
-                            .tolerance = READS_COMMENTS | READS_BOM,
-                            .needs_servers_key = true},
-        .project.skills = {.path = ".agents/skills"},
+        .servers_file = {".cursor/mcp.json", .project_path = ".cursor/mcp.json",
+                         .rules = READS_COMMENTS | READS_BOM | USER_NEEDS_SERVERS_KEY |
+                                  PROJECT_NEEDS_SERVERS_KEY},
+        .skills_folder = {SHARED_SKILLS, .project_path = SHARED_SKILLS},
     },
     {0},
 };

@@ -6,6 +6,19 @@
 #include "common/base/splice.h"
 #include "common/base/url.h"
 
+enum shape {
+    SHAPE_NONE,
+    SHAPE_CONTENT,   /* an MCP or Anthropic content block */
+    SHAPE_FILE,      /* Claude Code's image or PDF from Read or an @-mention */
+    SHAPE_CELL,      /* Claude Code's output of a notebook's cell */
+    SHAPE_SHELL,     /* Claude Code's command whose output is one data URI */
+    SHAPE_OPENAI,    /* an image in OpenAI's Responses API, or in Codex's record of a prompt */
+    SHAPE_GENERATED, /* an image that an OpenAI model made, or Codex's two records of one */
+    SHAPE_GEMINI,
+};
+
+/* ---- Reading ---- */
+
 /* The members that any shape has, read in one pass, since an object can be many megabytes. */
 struct members {
     struct span type, data, blob, mime_type, media_type, source, resource, uri;
@@ -71,6 +84,80 @@ static bool fill_from_uri(struct media_block *block, struct span string)
     return true;
 }
 
+static bool read_content(const struct members *outer, struct media_block *block)
+{
+    if (jspan_is(outer->type, "resource")) {
+        struct members resource = members_of(outer->resource);
+        block->uri = jspan_inner(resource.uri);
+        return fill(block, kind_of_type(resource.mime_type), resource.blob, resource.mime_type);
+    }
+    enum block_kind kind = jspan_is(outer->type, "image")      ? BLOCK_IMAGE
+                           : jspan_is(outer->type, "document") ? BLOCK_PDF
+                                                               : BLOCK_OTHER;
+    if (kind == BLOCK_OTHER && !jspan_is(outer->type, "audio"))
+        return false;
+    struct members inner = outer->source.ptr ? members_of(outer->source) : *outer;
+    if (outer->source.ptr && !jspan_is(inner.type, "base64"))
+        return false;
+    struct span type = inner.mime_type.ptr ? inner.mime_type : inner.media_type;
+    block->uri = jspan_inner(inner.uri);
+    block->lacks_type = !jspan_is_string(type);
+    return fill(block, kind, inner.data, type);
+}
+
+/* A reference in place of the URL is what an earlier release's scrub left. */
+static bool read_openai(const struct members *outer, struct media_block *block)
+{
+    struct span url = jspan_inner(outer->image_url);
+    if (span_starts(url, REFERENCE_PREFIX) || span_starts(url, OMISSION_PREFIX))
+        return fill(block, BLOCK_IMAGE, outer->image_url, NO_SPAN);
+    return fill_from_uri(block, outer->image_url);
+}
+
+static enum shape read_shape(struct span value, struct media_block *block)
+{
+    struct members outer = members_of(value);
+    *block = (struct media_block){.whole = value};
+    if (read_content(&outer, block))
+        return SHAPE_CONTENT;
+    *block = (struct media_block){.whole = value};
+    bool is_image = jspan_is(outer.type, "image");
+    if (is_image || jspan_is(outer.type, "pdf")) {
+        struct members file = members_of(outer.file);
+        if (fill(block, is_image ? BLOCK_IMAGE : BLOCK_PDF, file.base64, file.type))
+            return SHAPE_FILE;
+    }
+    struct members image = members_of(outer.image);
+    if (fill(block, BLOCK_IMAGE, image.image_data, image.media_type))
+        return SHAPE_CELL;
+    if (span_is(outer.is_image, "true") && fill_from_uri(block, outer.output))
+        return SHAPE_SHELL;
+    if ((is_image || jspan_is(outer.type, "input_image")) && read_openai(&outer, block))
+        return SHAPE_OPENAI;
+    if ((span_starts(jspan_inner(outer.type), "image_generation_") ||
+         jspan_is(outer.type, "ImageGeneration")) &&
+        fill(block, BLOCK_IMAGE, outer.result, NO_SPAN) && block->data.len)
+        return SHAPE_GENERATED;
+    struct members part = members_of(outer.inline_data);
+    block->lacks_type = !jspan_is_string(part.mime_type);
+    return fill(block, kind_of_type(part.mime_type), part.data, part.mime_type) ? SHAPE_GEMINI
+                                                                                : SHAPE_NONE;
+}
+
+bool media_block_read(struct span value, struct media_block *block)
+{
+    return read_shape(value, block) != SHAPE_NONE;
+}
+
+bool media_block_read_content(struct span value, struct media_block *block)
+{
+    struct members outer = members_of(value);
+    *block = (struct media_block){.whole = value};
+    return read_content(&outer, block);
+}
+
+/* ---- Writing ---- */
+
 static bool is_listed(void *names, const struct jspan_iter *member)
 {
     for (const char *const *name = names; *name; name++)
@@ -106,82 +193,25 @@ static void add_extended_text(struct buf *out, struct span object, const char *n
     buf_add_char(out, '"');
 }
 
-/* ---- MCP and Anthropic content blocks ---- */
-
-static bool read_content(const struct members *outer, struct media_block *block)
+static void write_between(struct buf *out, const char *opening, struct span text,
+                          const char *closing)
 {
-    if (jspan_is(outer->type, "resource")) {
-        struct members resource = members_of(outer->resource);
-        block->uri = jspan_inner(resource.uri);
-        return fill(block, kind_of_type(resource.mime_type), resource.blob, resource.mime_type);
-    }
-    enum block_kind kind = jspan_is(outer->type, "image")      ? BLOCK_IMAGE
-                           : jspan_is(outer->type, "document") ? BLOCK_PDF
-                                                               : BLOCK_OTHER;
-    if (kind == BLOCK_OTHER && !jspan_is(outer->type, "audio"))
-        return false;
-    struct members inner = outer->source.ptr ? members_of(outer->source) : *outer;
-    if (outer->source.ptr && !jspan_is(inner.type, "base64"))
-        return false;
-    struct span type = inner.mime_type.ptr ? inner.mime_type : inner.media_type;
-    block->uri = jspan_inner(inner.uri);
-    block->lacks_type = !jspan_is_string(type);
-    return fill(block, kind, inner.data, type);
+    buf_add_text(out, opening);
+    jspan_quote(out, text);
+    buf_add_text(out, closing);
 }
 
 /* The text block keeps what a host or the API reads from either kind of block. */
 static void write_content(struct buf *out, struct span whole, struct span text)
 {
     const char *kept[] = {"annotations", "cache_control", "_meta", NULL};
-    buf_add_text(out, "{\"type\":\"text\",\"text\":");
-    jspan_quote(out, text);
+    write_between(out, "{\"type\":\"text\",\"text\":", text, "");
     for (struct jspan_iter it = jspan_iterate(whole); jspan_next(&it);)
         if (is_listed((void *)kept, &it)) {
             buf_add_char(out, ',');
             buf_add(out, span_between(it.key.ptr, span_end(it.value)));
         }
     buf_add_char(out, '}');
-}
-
-/* ---- Claude Code: an image or PDF from Read or an @-mention ---- */
-
-static bool read_file(const struct members *outer, struct media_block *block)
-{
-    bool is_image = jspan_is(outer->type, "image");
-    if (!is_image && !jspan_is(outer->type, "pdf"))
-        return false;
-    struct members file = members_of(outer->file);
-    return fill(block, is_image ? BLOCK_IMAGE : BLOCK_PDF, file.base64, file.type);
-}
-
-static void write_file(struct buf *out, struct span whole, struct span text)
-{
-    (void)whole;
-    buf_add_text(out, "{\"type\":\"text\",\"file\":{\"filePath\":\"\",\"content\":");
-    jspan_quote(out, text);
-    buf_add_text(out, ",\"numLines\":1,\"startLine\":1,\"totalLines\":1}}");
-}
-
-/* ---- Claude Code: the output of a notebook's cell ---- */
-
-static bool read_cell(const struct members *outer, struct media_block *block)
-{
-    struct members image = members_of(outer->image);
-    return fill(block, BLOCK_IMAGE, image.image_data, image.media_type);
-}
-
-static void write_cell(struct buf *out, struct span whole, struct span text)
-{
-    CLEANUP(buf_release) struct buf member = {0};
-    add_extended_text(&member, whole, "text", text);
-    write_changed(out, whole, (const char *[]){"text", "image", NULL}, &member);
-}
-
-/* ---- Claude Code: a command whose output is one data URI ---- */
-
-static bool read_shell(const struct members *outer, struct media_block *block)
-{
-    return span_is(outer->is_image, "true") && fill_from_uri(block, outer->output);
 }
 
 /* Short output, such as that of `head -c 100`, is what the model asked to read, so it stays. The
@@ -199,96 +229,36 @@ static void write_shell(struct buf *out, struct span whole, struct span text)
     write_changed(out, whole, names, &members);
 }
 
-/* ---- OpenAI's Responses API, as in Codex ---- */
-
-/* Codex's record of a prompt has "image" and "text", where the API has "input_image" and
- * "input_text". A reference in place of the URL is what an earlier release's scrub left. */
-static bool read_openai(const struct members *outer, struct media_block *block)
-{
-    if (!jspan_is(outer->type, "input_image") && !jspan_is(outer->type, "image"))
-        return false;
-    struct span url = jspan_inner(outer->image_url);
-    if (span_starts(url, REFERENCE_PREFIX) || span_starts(url, OMISSION_PREFIX))
-        return fill(block, BLOCK_IMAGE, outer->image_url, NO_SPAN);
-    return fill_from_uri(block, outer->image_url);
-}
-
-static void write_openai(struct buf *out, struct span whole, struct span text)
-{
-    bool is_record = jspan_is(jspan_get(whole, "type"), "image");
-    buf_printf(out, "{\"type\":\"%s\",\"text\":", is_record ? "text" : "input_text");
-    jspan_quote(out, text);
-    buf_add_char(out, '}');
-}
-
-/* An image that the model made, and Codex's two records of one. */
-static bool read_generated(const struct members *outer, struct media_block *block)
-{
-    return (span_starts(jspan_inner(outer->type), "image_generation_") ||
-            jspan_is(outer->type, "ImageGeneration")) &&
-           fill(block, BLOCK_IMAGE, outer->result, NO_SPAN) && block->data.len;
-}
-
-/* The item stays, with an empty result, as Codex sends it to a model without vision. */
-static void write_generated(struct buf *out, struct span whole, struct span text)
-{
-    CLEANUP(buf_release) struct buf members = {0};
-    buf_add_text(&members, "\"result\":\"\",");
-    add_extended_text(&members, whole, "revised_prompt", text);
-    write_changed(out, whole, (const char *[]){"result", "revised_prompt", NULL}, &members);
-}
-
-/* ---- Gemini ---- */
-
-static bool read_gemini(const struct members *outer, struct media_block *block)
-{
-    struct members inner = members_of(outer->inline_data);
-    block->lacks_type = !jspan_is_string(inner.mime_type);
-    return fill(block, kind_of_type(inner.mime_type), inner.data, inner.mime_type);
-}
-
-static void write_gemini(struct buf *out, struct span whole, struct span text)
-{
-    (void)whole;
-    buf_add_text(out, "{\"text\":");
-    jspan_quote(out, text);
-    buf_add_char(out, '}');
-}
-
-static const struct shape {
-    bool (*read)(const struct members *outer, struct media_block *block);
-    void (*write_text)(struct buf *out, struct span whole, struct span text);
-} shapes[] = {
-    {read_content, write_content}, {read_file, write_file},     {read_cell, write_cell},
-    {read_shell, write_shell},     {read_openai, write_openai}, {read_generated, write_generated},
-    {read_gemini, write_gemini},
-};
-
-/* The shape of `value` among the first `count`, or NULL. */
-static const struct shape *find_shape(struct span value, size_t count, struct media_block *block)
-{
-    struct members members = members_of(value);
-    for (size_t i = 0; i < count; i++) {
-        *block = (struct media_block){.whole = value};
-        if (shapes[i].read(&members, block))
-            return &shapes[i];
-    }
-    return NULL;
-}
-
-bool media_block_read(struct span value, struct media_block *block)
-{
-    return find_shape(value, COUNT_OF(shapes), block) != NULL;
-}
-
-bool media_block_read_content(struct span value, struct media_block *block)
-{
-    return find_shape(value, 1, block) != NULL;
-}
-
 void media_block_write_text(struct buf *out, struct span whole, struct span text)
 {
-    struct media_block block;
-    const struct shape *shape = find_shape(whole, COUNT_OF(shapes), &block);
-    (shape ? shape : shapes)->write_text(out, whole, text);
+    CLEANUP(buf_release) struct buf added = {0};
+    switch (read_shape(whole, &(struct media_block){0})) {
+    case SHAPE_NONE:
+    case SHAPE_CONTENT:
+        write_content(out, whole, text);
+        break;
+    case SHAPE_FILE:
+        write_between(out, "{\"type\":\"text\",\"file\":{\"filePath\":\"\",\"content\":", text,
+                      ",\"numLines\":1,\"startLine\":1,\"totalLines\":1}}");
+        break;
+    case SHAPE_CELL:
+        add_extended_text(&added, whole, "text", text);
+        write_changed(out, whole, (const char *[]){"text", "image", NULL}, &added);
+        break;
+    case SHAPE_SHELL:
+        write_shell(out, whole, text);
+        break;
+    case SHAPE_OPENAI: /* Codex's record has "image" and "text" for the API's "input_" types. */
+        buf_printf(out, "{\"type\":\"%s\",",
+                   jspan_is(jspan_get(whole, "type"), "image") ? "text" : "input_text");
+        write_between(out, "\"text\":", text, "}");
+        break;
+    case SHAPE_GENERATED: /* It stays, empty, as Codex sends it to a model without vision. */
+        buf_add_text(&added, "\"result\":\"\",");
+        add_extended_text(&added, whole, "revised_prompt", text);
+        write_changed(out, whole, (const char *[]){"result", "revised_prompt", NULL}, &added);
+        break;
+    case SHAPE_GEMINI:
+        write_between(out, "{\"text\":", text, "}");
+    }
 }

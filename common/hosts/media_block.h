@@ -1,6 +1,6 @@
 /* A media block is a JSON object whose base64 a host sends to its model as an image, a document or
  * audio. A reference cannot stand in for its data, so the whole object is replaced by one that
- * holds text. Each host's shape is a row of the table in media_block.c. */
+ * holds text. The shapes of the hosts are listed in media_block.c. */
 #pragma once
 
 #include "common/base/buf.h"
@@ -22,10 +22,7 @@ struct media_block {
     struct span next; /* the block after it, if the caller sets that */
 };
 
-/* Read a checked JSON value as a block of any shape: an MCP or Anthropic content block, Claude
- * Code's result of Read or Bash or its notebook output, OpenAI's `input_image` or
- * `image_generation_call`, or Gemini's
- * `inlineData`. False if it is none. */
+/* Read a checked JSON value as a block of any shape. False if it is none. */
 bool media_block_read(struct span value, struct media_block *block);
 
 /* The same, for MCP and Anthropic content blocks only. */

@@ -27,10 +27,10 @@ static struct span read_settings(const struct host *host, const struct location 
 {
     struct path path;
     const char *fault;
-    if (!place->path || host_path(host, place, project, &path, NULL) < 0 ||
+    if (host_path(host, place, project, &path, NULL) < 0 ||
         file_read_regular(path.text, 0, EVENT_SIZE_MAX, text, NULL) < 0 ||
-        (!(place->tolerance & READS_BOM) && span_skip_bom(buf_span(text)).len < text->len) ||
-        (place->tolerance & READS_COMMENTS && json_blank_comments(text, &fault)))
+        (!(place->rules & READS_BOM) && span_skip_bom(buf_span(text)).len < text->len) ||
+        (place->rules & READS_COMMENTS && json_blank_comments(text, &fault)))
         return NO_SPAN;
     return buf_span(text);
 }
@@ -114,8 +114,7 @@ bool registered_tool_is_proxied(const struct host *host, const char *dir, const 
     for (int in_project = 0; in_project <= 1; in_project++) {
         CLEANUP(buf_release) struct buf text = {0};
         struct span settings =
-            in_project ? read_settings(host, &host->project.servers, project.text, &text)
-                       : read_settings(host, &host->user.servers, NULL, &text);
+            read_settings(host, &host->servers_file, in_project ? project.text : NULL, &text);
         struct span servers = member(jspan_whole(settings), host->servers_key);
         for (struct jspan_iter it = jspan_iterate(servers); jspan_next(&it);) {
             if (!may_serve(host, jspan_inner(it.key), tool))
@@ -270,43 +269,44 @@ static bool entry_serves(const struct hook_entry *entry, bool is_in_project)
            entry->defers_to < (is_in_project ? DEFERS_TO_PROJECT : DEFERS_TO_USER);
 }
 
-static bool file_serves(const struct host *host, const struct hook_event *event,
-                        const struct location *place, const char *project, bool or_plugin)
-{
-    CLEANUP(buf_release) struct buf text = {0};
-    struct span settings = read_settings(host, place, project, &text);
-    for (struct hook_entries it = hook_entries_of(host, event, settings); hook_entries_next(&it);)
-        if (entry_serves(&it.entry, project))
-            return true;
-    struct span plugins = or_plugin ? member(jspan_whole(settings), "enabledPlugins") : NO_SPAN;
-    return span_is(member(plugins, MARKETPLACE_PLUGIN), "true");
-}
-
 /* With `or_plugin`, the hooks of the marketplace's plugin count too. */
 static bool level_serves(const struct host *host, const struct hook_event *event,
                          const char *project, bool or_plugin)
 {
-    const struct level *level = project ? &host->project : &host->user;
-    return file_serves(host, event, host_hooks_place(host, level), project, or_plugin) ||
-           file_serves(host, event, &level->local_hooks, project, or_plugin);
+    const struct location *places[] = {host_hooks_place(host), &host->local_hooks_file};
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        CLEANUP(buf_release) struct buf text = {0};
+        struct span file = read_settings(host, places[i], project, &text);
+        for (struct hook_entries it = hook_entries_of(host, event, file); hook_entries_next(&it);)
+            if (entry_serves(&it.entry, project))
+                return true;
+        struct span plugins = or_plugin ? member(jspan_whole(file), "enabledPlugins") : NO_SPAN;
+        if (span_is(member(plugins, MARKETPLACE_PLUGIN), "true"))
+            return true;
+    }
+    return false;
+}
+
+bool registered_has_plugin(const struct host *host, const char *project)
+{
+    struct path folder, path;
+    return host_path(host, &host->plugins_folder, project, &folder, NULL) == 0 &&
+           path_format(&path, NULL, "%s/%s", folder.text, host->plugin_files->name) == 0 &&
+           access(path.text, F_OK) == 0;
 }
 
 bool registered_guards_writes(const struct host *host, const char *project)
 {
-    for (const struct hook_event *event = host->hooks.events; event && event->name; event++)
+    for (const struct hook_event *event = host->hooks.events; event->name; event++)
         if (event->role == HOOK_CHECKS_INPUT)
             return level_serves(host, event, project, true);
-    const struct location *plugins = project ? &host->project.plugins : &host->user.plugins;
-    struct path folder, path;
-    return host->plugin_files && host_path(host, plugins, project, &folder, NULL) == 0 &&
-           path_format(&path, NULL, "%s/%s", folder.text, host->plugin_files->name) == 0 &&
-           access(path.text, F_OK) == 0;
+    return registered_has_plugin(host, project);
 }
 
 bool registered_hook_serves(const struct host *host, const char *event_name, bool or_project)
 {
     bool is_found = false;
-    for (const struct hook_event *event = host->hooks.events; event && event->name; event++) {
+    for (const struct hook_event *event = host->hooks.events; event->name; event++) {
         if (event_name && strcmp(event->name, event_name) != 0)
             continue;
         if (!level_serves(host, event, NULL, false) &&

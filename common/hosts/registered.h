@@ -74,8 +74,9 @@ void hook_handler_words(struct span handler, struct buf *words);
 /* Is the program an absolute path at which there is nothing to run? */
 bool program_is_gone(const char *program);
 
-/* Does a hook or plugin of ours check the host's writes? This asks of the settings in `project`, or
- * with NULL of the user's. */
+/* These ask of the settings in `project`, or with NULL of the user's. Is the first of our plugin's
+ * files there? Does a hook or plugin of ours check the host's writes? */
+bool registered_has_plugin(const struct host *host, const char *project);
 bool registered_guards_writes(const struct host *host, const char *project);
 
 /* Do the user's settings, or with `or_project` the current project's too, have an entry that will

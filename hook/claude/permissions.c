@@ -69,7 +69,7 @@ static bool any_settings_may_limit_reads(const struct host *host, const char *cw
             may_limit_reads(MANAGED_DIR "/managed-settings.d", entry->d_name))
             return true;
     struct path user;
-    return host_path(host, &host->user.hooks, NULL, &user, NULL) < 0 ||
+    return host_path(host, &host->hooks_file, NULL, &user, NULL) < 0 ||
            may_limit_reads(path_parent(user.text).text, "settings.json") ||
            may_limit_reads(path_parent(user.text).text, "remote-settings.json") ||
            may_limit_reads(MANAGED_DIR, "managed-settings.json") ||
@@ -111,12 +111,12 @@ void permissions_check_look(struct call *call)
     static const char VARIABLE[] = "\"AGENT_MEDIA_VISION_URL\"";
     const struct host *host = call->host;
     if (strcmp(call->event.tool, LOOK_RULE) != 0 ||
-        !settings_have(call, &host->user.hooks, NULL, "\"" LOOK_RULE "\""))
+        !settings_have(call, &host->hooks_file, NULL, "\"" LOOK_RULE "\""))
         return;
     /* The server's entry may give it variables that the hook does not get. */
     if ((call->config->no_vision && call->config->vision.url) ||
-        settings_have(call, &host->user.servers, NULL, VARIABLE) ||
-        settings_have(call, &host->project.servers, host_project_dir("."), VARIABLE)) {
+        settings_have(call, &host->servers_file, NULL, VARIABLE) ||
+        settings_have(call, &host->servers_file, host_project_dir("."), VARIABLE)) {
         call->answer.decision = DECISION_ASK;
         call_say(call, "inspect_media would send an image to your vision endpoint. To allow that "
                        "unasked, change the allow rule " LOOK_RULE " to " LOOK_RULE "*.");

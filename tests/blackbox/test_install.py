@@ -1,4 +1,5 @@
 """install, uninstall and skill, on settings as people keep them."""
+import hashlib
 import json
 import os
 import re
@@ -181,6 +182,26 @@ def test_wrapping_is_undone_to_the_byte(box, host, name, saved_as):
     assert "already installed" in box.text("install", host, "--wrap", "web")
     box.cli("uninstall", host)
     assert file.read_bytes().decode() == text
+
+
+def test_a_comment_stays_with_the_program_in_a_wrapped_list(box):
+    text = '{"mcp": {"web": {"command": [\n  "npx", // why\n  "x",\n]}}}\n'
+    file = write(box.home / USER_FILE["opencode"], text)
+    box.cli("install", "opencode", "--wrap", "web")
+    assert '"--",\n  "npx", // why' in file.read_text()
+    box.cli("uninstall", "opencode")
+    assert file.read_text() == text
+
+
+@pytest.mark.parametrize("command", ["install", "uninstall"])
+def test_a_script_that_only_an_earlier_version_had_is_removed(box, command):
+    box.cli("install", "pi")
+    folder = box.home / ".pi/agent/extensions/agent-media/shared"
+    old, mine = write(folder / "old.js", "old"), write(folder / "mine.js", "mine")
+    with edited(box.home / RECEIPT) as receipt:
+        receipt[str(old)] = hashlib.sha256(b"old").hexdigest()
+    box.cli(command, "pi")
+    assert not list(folder.glob("old*")) and mine.exists()
 
 
 @pytest.mark.parametrize(

@@ -53,34 +53,43 @@ static bool accepted(int result)
     return result >= 0;
 }
 
-static int check_wrapping(void *context, struct server server, struct error *err)
+/* Has there been an edit since this was last asked? */
+static bool was_edited(struct tree *tree)
 {
-    const struct tree *original = context;
+    bool is_edited = tree->is_edited;
+    tree->is_edited = false;
+    return is_edited;
+}
+
+static void check_wrapping(const struct tree *original, struct server server, struct error *err)
+{
     CLEANUP(tree_release) struct tree tree = {0};
     assert(tree_parse(&tree, original->syntax, buf_span(&original->text), err) == 0);
     bool was_wrapped = server_is_wrapped(server_find(&tree, server));
     if (was_wrapped && accepted(server_unwrap(&tree, server, err)))
         assert_same(original, &tree, false);
     if (was_wrapped || !accepted(server_wrap(&tree, server, FUZZ_CLI, WRAP_BLOCKS_UNSAID, err)))
-        return 0;
-    assert(server_is_wrapped(server_find(&tree, server)));
-    assert(server_wrap(&tree, server, FUZZ_CLI, WRAP_BLOCKS_UNSAID, err) == 0);
-    assert(server_unwrap(&tree, server, err) == 1);
+        return;
+    assert(was_edited(&tree) && server_is_wrapped(server_find(&tree, server)));
+    assert(server_wrap(&tree, server, FUZZ_CLI, WRAP_BLOCKS_UNSAID, err) == 0 &&
+           !was_edited(&tree));
+    assert(server_unwrap(&tree, server, err) == 0 && was_edited(&tree));
     assert_same(original, &tree, true);
-    return 0;
 }
 
 static void check_server(const struct tree *original, const struct host *host)
 {
     struct error err;
-    struct server ours = {host, NULL, SERVER_NAME};
+    struct server ours = {host, .name = SERVER_NAME};
     CLEANUP(tree_release) struct tree tree = {0};
     assert(tree_parse(&tree, original->syntax, buf_span(&original->text), &err) == 0);
     if (!accepted(server_register(&tree, host, host->own_servers, FUZZ_CLI, &err)))
         return;
-    assert(node_is(server_program(server_find(&tree, ours)), FUZZ_CLI));
-    assert(server_register(&tree, host, host->own_servers, FUZZ_CLI, &err) == 0);
-    assert(server_unregister(&tree, host, host->own_servers, &err) == 1);
+    assert(node_is(server_word(server_find(&tree, ours), 0), FUZZ_CLI));
+    tree.is_edited = false;
+    assert(server_register(&tree, host, host->own_servers, FUZZ_CLI, &err) == 0 &&
+           !was_edited(&tree));
+    assert(server_unregister(&tree, host, host->own_servers, &err) == 0 && was_edited(&tree));
     assert(!server_is_ours(server_find(&tree, ours)));
     if (!server_find(original, ours))
         assert_same(original, &tree, true);
@@ -94,8 +103,9 @@ static void check_hook(const struct tree *original, const struct host *host)
     assert(tree_parse(&tree, original->syntax, buf_span(&original->text), &err) == 0);
     if (!accepted(hook_register(&tree, host, event, FUZZ_HOOK, &err)))
         return;
-    assert(hook_register(&tree, host, event, FUZZ_HOOK, &err) == 0);
-    assert(hook_unregister(&tree, host, event, &err) == 1);
+    tree.is_edited = false;
+    assert(hook_register(&tree, host, event, FUZZ_HOOK, &err) == 0 && !was_edited(&tree));
+    assert(hook_unregister(&tree, host, event, &err) == 0 && was_edited(&tree));
     struct hook_entries before = hook_entries_in(original, host, event);
     if (!hook_entries_next_ours(&before))
         assert_same(original, &tree, true);
@@ -109,7 +119,8 @@ static void check_settings(enum syntax syntax, const uint8_t *data, size_t size)
     if (tree_parse(&tree, syntax, (struct span){(const char *)data, size}, &err) < 0)
         return;
     check_server(&tree, host);
-    assert(servers_visit(&tree, host, check_wrapping, &tree, &err) == 0);
+    for (struct server it = {.host = host}; server_next(&tree, &it);)
+        check_wrapping(&tree, it, &err);
     if (syntax != SYNTAX_TOML)
         check_hook(&tree, host);
 }
