@@ -6,7 +6,6 @@
 
 #include "common/base/limits.h"
 #include "common/hosts/registered.h"
-#include "hook/shared/deadline.h"
 #include "hook/shared/record.h"
 
 enum {
@@ -15,6 +14,12 @@ enum {
     FLAG_DEFER_TO,
     FLAG_CAPTURE_BLOCKS,
     FLAG_DRY_RUN
+};
+
+/* The host drops a late reply, so the hook ends itself first. */
+enum {
+    EVENT_SECONDS = 10, /* for the event to arrive */
+    REPLY_SECONDS = 25, /* from then on */
 };
 
 const struct flag hook_flags[] = {
@@ -56,16 +61,28 @@ const struct adapter *hook_adapter(const struct hook_options *options)
     return NULL;
 }
 
-static void complain(const struct error *err)
+static int complain(const struct error *err)
 {
     fprintf(stderr, "agent-media-hook: %s\n", err->text);
+    return EXIT_FAILURE;
+}
+
+static void give_up(int signal_number)
+{
+    static const char COMPLAINT[] = "agent-media-hook: gave up waiting for the event or the disk\n";
+    (void)signal_number;
+    const char *reply = call_late_reply;
+    if (reply)
+        _exit(write(STDOUT_FILENO, reply, strlen(reply)) < 0);
+    (void)!write(STDERR_FILENO, COMPLAINT, sizeof COMPLAINT - 1);
+    _exit(EXIT_FAILURE);
 }
 
 static int answer(struct call *call)
 {
     CLEANUP(buf_release) struct buf reply = {0};
     TRY(call_answer(call, &reply));
-    deadline_set_denial(NULL);
+    call_late_reply = NULL;
     if (call->options->dry_run && !reply.len)
         fprintf(stderr, "%s %s: nothing to change\n", call->event.name, call->event.tool);
     return file_write_fd(STDOUT_FILENO, "the reply", buf_span(&reply), &call->err);
@@ -77,9 +94,10 @@ static int answer_host(struct call *call)
         return error_set(&call->err, -EINVAL,
                          "the host pipes an event in; to replay one, use --dry-run FILE");
     CLEANUP(buf_release) struct buf text = {0};
-    deadline_set(EVENT_SECONDS);
+    signal(SIGALRM, give_up);
+    alarm(EVENT_SECONDS);
     TRY(file_read_fd(STDIN_FILENO, "the event", EVENT_SIZE_MAX, &text, &call->err));
-    deadline_set(REPLY_SECONDS);
+    alarm(REPLY_SECONDS);
     struct span rest = buf_span(&text);
     int code = call->adapter->read_event(call, &rest);
     if (code == 0 && rest.len)
@@ -118,10 +136,8 @@ static int replay(const struct call *blank)
     int status = EXIT_SUCCESS;
     for (int i = 0; i == 0 || i < options->file_count; i++) {
         struct error err;
-        if (replay_file(blank, options->file_count ? options->files[i] : "-", &err) < 0) {
-            complain(&err);
-            status = EXIT_FAILURE;
-        }
+        if (replay_file(blank, options->file_count ? options->files[i] : "-", &err) < 0)
+            status = complain(&err);
     }
     return status;
 }
@@ -158,8 +174,6 @@ int hook_run(const struct hook_options *options)
     call.store = store;
     if (store && options->dry_run)
         return replay(&call);
-    if ((store ? answer_host(&call) : error_memory(&call.err)) == 0)
-        return EXIT_SUCCESS;
-    complain(&call.err);
-    return EXIT_FAILURE;
+    int code = store ? answer_host(&call) : error_memory(&call.err);
+    return code < 0 ? complain(&call.err) : EXIT_SUCCESS;
 }

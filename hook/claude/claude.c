@@ -6,8 +6,7 @@
 
 #include "common/base/clock.h"
 #include "common/hosts/conversation_files.h"
-#include "hook/claude/budget.h"
-#include "hook/claude/fork.h"
+#include "hook/claude/conversation.h"
 #include "hook/claude/permissions.h"
 #include "hook/claude/saved.h"
 
@@ -74,10 +73,6 @@ static int read_event(struct call *call, struct span *rest)
     TRY(event_read(call, rest, &common_event_members));
     saved_set_copies_folder(event);
     event->edit_misses_references = !getenv("AGENT_MEDIA_MOD"); /* which the mod sets */
-    event->stage = event_is(event, "PreToolUse")     ? STAGE_BEFORE
-                   : event_is(event, "PostToolUse")  ? STAGE_AFTER
-                   : event_is(event, "SessionStart") ? STAGE_START
-                                                     : STAGE_NONE;
     return event->stage == STAGE_AFTER && event->response.ptr ? describe_result(call) : 0;
 }
 
@@ -85,14 +80,16 @@ static enum block_action choose_block(struct call *call, const struct media_bloc
                                       enum block_action action, struct buf *original)
 {
     if (action == BLOCK_IGNORE) {
-        budget_count_look(call, block->data.len);
+        /* What the model asked to see is never refused, and counting it never creates the store. */
+        if (store_exists(call->store))
+            conversation_admit_image(call, block->data.len);
         return action;
     }
     saved_read_image(call, block->next, original);
     if (action == BLOCK_REPLACE)
         return action;
-    fork_inherit(call);
-    if (budget_admit(call, block->data.len))
+    conversation_inherit(call);
+    if (conversation_admit_image(call, block->data.len))
         return action;
     if (!call->answer.context.len)
         call_say(call,
@@ -125,26 +122,23 @@ static void restore_saved(struct call *call)
     }
     struct path path;
     struct buf *out = splice_replace(&result->edits, response);
-    if (result->text_is_blocks) {
+    if (result->text_is_blocks)
         buf_add(out, text);
-    } else if (saved_parse_notice(jspan_inner(response), &path) == SAVED_TEXT) {
-        buf_add_char(out, '[');
-        reply_add_text_block(out, text);
-        buf_add_char(out, ']');
-    } else {
+    else if (saved_parse_notice(jspan_inner(response), &path) == SAVED_TEXT)
+        reply_add_text_list(out, text);
+    else
         jspan_quote(out, text);
-    }
 }
 
-static void write_result(struct call *call, struct buf *out)
+static void write_result(struct call *call)
 {
     if (call->event.result.read.first_line) {
-        claude_write_read(call, out);
+        claude_write_read(call);
         return;
     }
     if (call->answer.result.text.len)
         restore_saved(call);
-    splice_apply(&call->answer.result.edits, call->event.response, out);
+    splice_apply(&call->answer.result.edits, call->event.response, &call->answer.output);
 }
 
 /* The mod removes each notice that it draws, but it is not shown every result. */
@@ -162,14 +156,10 @@ static void remove_unread_notices(const char *folder)
 /* The file goes in the conversation's folder, which the client deletes with the conversation. */
 static bool leave_notice_file(const struct event *event, struct span notice)
 {
-    struct span transcript = span_of(event->transcript.text);
-    struct path file;
-    if (!span_ends(transcript, ".jsonl") || strchr(event->call_id, '/') ||
-        path_format(&file, NULL, "%.*s/%s" NOTICE_FILE_SUFFIX,
-                    SPAN_ARGS(span_head(transcript, transcript.len - strlen(".jsonl"))),
-                    event->call_id) < 0)
+    struct path folder, file;
+    if (!saved_find_folder(event, &folder) || strchr(event->call_id, '/') ||
+        path_format(&file, NULL, "%s/%s" NOTICE_FILE_SUFFIX, folder.text, event->call_id) < 0)
         return false;
-    struct path folder = path_parent(file.text);
     remove_unread_notices(folder.text);
     return file_make_dirs(folder.text, 0700, NULL) == 0 &&
            file_write(file.text, notice, FILE_REPLACE | FILE_UNSYNCED, NULL) == 0;
@@ -192,18 +182,16 @@ static void hand_notice_to_mod(struct call *call)
 static int write_reply(struct call *call, struct buf *out)
 {
     const struct event *event = &call->event;
-    CLEANUP(buf_release) struct buf result = {0};
     if (event->history_is_new && !call->options->dry_run)
-        budget_reset(call);
+        conversation_reset_budget(call);
     if (event->stage == STAGE_BEFORE && !call->answer.decision)
         permissions_check_look(call);
     if (answer_changes_result(&call->answer))
-        write_result(call, &result);
+        write_result(call);
     if (event->stage == STAGE_AFTER && event->role == TOOL_OTHER)
         saved_store_blobs(call, event->response);
     hand_notice_to_mod(call);
-    reply_write_common(call, &result, out);
-    return 0;
+    return reply_write_common(call, out);
 }
 
 const struct adapter claude_adapter = {
@@ -215,6 +203,6 @@ const struct adapter claude_adapter = {
     .late_denial = COMMON_LATE_DENIAL,
     .is_saved_file = saved_is_own_file,
     .choose_block = choose_block,
-    .follow_fork = fork_inherit,
+    .follow_fork = conversation_inherit,
     .check_read = permissions_check_read,
 };

@@ -7,5 +7,5 @@
 int claude_describe_read(struct call *call);
 void claude_describe_refused_read(struct call *call);
 
-/* Append the new result of such a Read. Call it only if the answer changes the text. */
-void claude_write_read(struct call *call, struct buf *out);
+/* Give the answer the output of such a Read. Call it only if the answer changes the text. */
+void claude_write_read(struct call *call);

@@ -10,37 +10,29 @@
 
 #include "common/base/limits.h"
 #include "hook/claude/claude.h"
-#include "hook/claude/fork.h"
+#include "hook/claude/conversation.h"
 #include "hook/claude/narrow.h"
 #include "hook/claude/saved.h"
 #include "hook/plugin/plugin.h"
 #include "hook/shared/result.h"
 
-/* The text after `mark`, or an absent span if `mark` is not there. */
-static struct span after(struct span text, const char *mark)
+/* A notification names its tool in "<summary>MCP task ID (SERVER/TOOL) completed". Any other
+ * message that is not a result has the name of its kind in place of a tool's. */
+static void describe_texts(struct call *call)
 {
-    const char *found = span_find(text, span_of(mark));
-    return found ? span_between(found + strlen(mark), span_end(text)) : NO_SPAN;
-}
-
-/* The text before `mark`, or an absent span if `mark` is not there. */
-static struct span before(struct span text, const char *mark)
-{
-    const char *found = span_find(text, span_of(mark));
-    return found ? span_between(text.ptr, found) : NO_SPAN;
-}
-
-/* A notification names its tool in "<summary>MCP task ID (SERVER/TOOL) completed". */
-static void name_background_tool(struct call *call)
-{
-    struct span summary = before(after(call->event.response, "<summary>MCP task "), "</summary>");
-    struct span name = before(after(summary, " ("), ") ");
-    struct span server = before(name, "/");
-    if (!server.len)
-        return;
-    call->event.role = TOOL_OTHER;
-    snprintf(call->event.tool, sizeof call->event.tool, "%s%.*s__%.*s", call->host->mcp.tool_prefix,
-             SPAN_ARGS(server), SPAN_ARGS(after(name, "/")));
+    struct event *event = &call->event;
+    const char *prefix = call->host->mcp.tool_prefix;
+    struct span summary = text_between(event->response, "<summary>MCP task ", "</summary>");
+    struct span name = text_between(summary, " (", ") ");
+    struct span server = text_before(name, "/");
+    if (server.len) {
+        snprintf(event->tool, sizeof event->tool, "%s%.*s__%.*s", prefix, SPAN_ARGS(server),
+                 SPAN_ARGS(text_after(name, "/")));
+        event->role = TOOL_OTHER;
+    } else if (event->role == TOOL_OTHER && !span_starts(span_of(event->tool), prefix)) {
+        event->role = TOOL_PLAIN;
+    }
+    event_add_part(event, event->response, INPUT_JSON);
 }
 
 /* Escape the text as the client does, so that it cannot close the tags around it. */
@@ -63,14 +55,13 @@ static void add_inside_tags(struct buf *json, struct span text)
 static int inline_saved_result(struct call *call, struct span notice)
 {
     struct capture_input part = {notice, INPUT_TEXT};
-    struct tool_result saved = {0};
+    struct tool_result saved = {.saved_may_be_blocks = true};
     if (saved_parse_notice(notice, &saved.saved_path) == SAVED_NOT)
         return 0;
     CLEANUP(new_result_release) struct new_result clean = {0};
     CLEANUP(buf_release) struct buf parts = {0};
     BUF_PUSH(&parts, part);
     saved.parts = parts;
-    saved.saved_may_be_blocks = true;
     TRY(result_capture(call, &saved, &clean));
     if (clean.text.len && clean.text.len <= call->host->result.max)
         add_inside_tags(splice_replace(&call->answer.result.edits, notice), buf_span(&clean.text));
@@ -80,13 +71,12 @@ static int inline_saved_result(struct call *call, struct span notice)
 /* The preview that stands in for the long output of the person's own command, or absent. */
 static struct span find_preview(const struct event *event)
 {
-    static const char OPENING[] = "[\"<bash-stdout><persisted-output>",
-                      CLOSING[] = "</persisted-output>";
-    struct span rest = span_skip(event->response, strlen("[\"<bash-stdout>"));
-    struct span preview = before(rest, CLOSING);
-    if (event->role != TOOL_SHELL || !span_starts(event->response, OPENING) || !preview.ptr)
+    static const char CLOSING[] = "</persisted-output>";
+    struct span rest = event->response;
+    if (event->role != TOOL_SHELL || !span_accept(&rest, "[\"<bash-stdout>") ||
+        !span_starts(rest, "<persisted-output>") || !span_has(rest, CLOSING))
         return NO_SPAN;
-    return span_head(rest, preview.len + strlen(CLOSING));
+    return span_head(rest, text_before(rest, CLOSING).len + strlen(CLOSING));
 }
 
 /* The preview ends in the middle of a payload, so the saved file is read in its place. */
@@ -94,15 +84,13 @@ static bool describe_saved_output(struct call *call)
 {
     struct event *event = &call->event;
     struct span preview = find_preview(event);
-    struct span path = before(after(preview, "Full output saved to: "), "\\n");
+    struct span path = text_between(preview, "Full output saved to: ", "\\n");
     if (!path.len ||
         !span_copy(path, event->result.saved_path.text, sizeof event->result.saved_path.text))
         return false;
-    event->stage = STAGE_AFTER;
     event->result.text_max = call->host->shell.max;
     event_add_part(event, preview, INPUT_TEXT);
-    struct span errors =
-        after(span_between(span_end(preview), span_end(event->response)), "<bash-stderr>");
+    struct span errors = text_after(span_from(event->response, span_end(preview)), "<bash-stderr>");
     if (!span_starts(errors, "</bash-stderr>"))
         event_add_part(event, errors, INPUT_TEXT);
     return true;
@@ -129,7 +117,6 @@ static int describe_attachment(struct call *call)
     format_base64(&event->held, buf_span(&bytes));
     buf_add_text(&event->held, "\"}]");
     TRY(buf_check(&event->held, &call->err));
-    event->stage = STAGE_AFTER;
     event->response = buf_span(&event->held);
     event_add_part(event, event->response, INPUT_JSON);
     return 0;
@@ -144,21 +131,19 @@ static enum block_action choose_block(struct call *call, const struct media_bloc
     return BLOCK_IGNORE;
 }
 
-static int write_texts(struct call *call, struct buf *out)
+static int write_texts(struct call *call)
 {
     struct span texts = call->event.response;
     struct new_result *changed = &call->answer.result;
     if (changed->text.len)
         add_inside_tags(splice_replace(&changed->edits, find_preview(&call->event)),
                         buf_span(&changed->text));
-    for (struct span rest = texts, result; (rest = after(rest, "<result>\\n")).ptr;
-         rest = span_skip(rest, result.len)) {
-        if (!(result = before(rest, "\\n</result>")).ptr)
-            break;
+    for (struct span rest = texts, result;
+         (result = text_between(rest, "<result>\\n", "\\n</result>")).ptr;
+         rest = span_from(texts, span_end(result)))
         TRY(inline_saved_result(call, result));
-    }
     if (answer_changes_result(&call->answer))
-        splice_apply(&changed->edits, texts, out);
+        splice_apply(&changed->edits, texts, &call->answer.output);
     if (call->event.role == TOOL_OTHER)
         saved_store_blobs(call, texts);
     return 0;
@@ -189,43 +174,28 @@ static void keep_only_edit(struct call *call)
 static int read_event(struct call *call, struct span *rest)
 {
     struct event *event = &call->event;
-    TRY(plugin_read_members(call, rest));
+    TRY(plugin_read_event(call, rest));
     saved_set_copies_folder(event);
-    if (event_is(event, "read")) {
-        event->stage = STAGE_AFTER;
-        claude_describe_refused_read(call);
-        return 0;
-    }
     if (event_is(event, "attach"))
         return describe_attachment(call);
-    if (event_is(event, "typed")) {
-        event->stage = STAGE_AFTER;
+    if (event_is(event, "read"))
+        claude_describe_refused_read(call);
+    else if (event_is(event, "typed"))
         event->typed = event->response;
-        return 0;
-    }
-    if (describe_saved_output(call))
-        return 0;
-    name_background_tool(call);
-    /* An attachment or a notification has a name in place of a tool's. */
-    if (event->role == TOOL_OTHER &&
-        !span_starts(span_of(event->tool), call->host->mcp.tool_prefix))
-        event->role = TOOL_PLAIN;
-    TRY(plugin_describe(call));
-    event->typed = NO_SPAN; /* a captured prompt may be another agent's */
+    else if (!describe_saved_output(call))
+        describe_texts(call);
     return 0;
 }
 
 static int write_reply(struct call *call, struct buf *out)
 {
-    CLEANUP(buf_release) struct buf result = {0};
     if (call->event.stage == STAGE_BEFORE)
         keep_only_edit(call);
     else if (!event_is(&call->event, "read"))
-        TRY(write_texts(call, &result));
+        TRY(write_texts(call));
     else if (answer_changes_result(&call->answer))
-        claude_write_read(call, &result);
-    plugin_write_members(call, &result, out);
-    return 0;
+        claude_write_read(call);
+    return plugin_write_reply(call, out);
 }
 
 const struct adapter claude_mod_adapter = {
@@ -237,5 +207,5 @@ const struct adapter claude_mod_adapter = {
     .late_denial = PLUGIN_LATE_DENIAL,
     .is_saved_file = saved_is_own_file,
     .choose_block = choose_block,
-    .follow_fork = fork_inherit,
+    .follow_fork = conversation_inherit,
 };

@@ -1,15 +1,9 @@
 #include "hook/claude/narrow.h"
 
-#include "common/base/jspan.h"
 #include "common/base/limits.h"
-#include "common/engine/expand/expand.h"
 
 enum {
     CONTEXT_LINES_MAX = 3 /* on each side, to make the old text unique */
-};
-
-struct texts {
-    struct buf old_text, new_text;
 };
 
 /* How many bytes to cut from the start and the end of both texts, which agree there. */
@@ -17,23 +11,10 @@ struct cut {
     size_t head, tail;
 };
 
-static void texts_release(struct texts *texts)
-{
-    buf_release(&texts->old_text);
-    buf_release(&texts->new_text);
-}
-
-static bool texts_read(struct texts *texts, struct span input)
-{
-    jspan_unescape(&texts->old_text, jspan_get(input, "old_string"));
-    jspan_unescape(&texts->new_text, jspan_get(input, "new_string"));
-    return !texts->old_text.failed && !texts->new_text.failed;
-}
-
 static bool occurs_once(struct span file, struct span text)
 {
     const char *first = text.len ? span_find(file, text) : NULL;
-    return first && !span_find(span_between(first + 1, span_end(file)), text);
+    return first && !span_find(span_from(file, first + 1), text);
 }
 
 static size_t line_start(struct span text, size_t at)
@@ -72,32 +53,35 @@ static struct span apply(struct cut cut, const struct buf *text)
 /* Can `part` be the old or the new text of the narrower Edit? Text that the model itself wrote
  * holds no payload, so it must come from there. It must not be empty, which means something else to
  * the client, or hold a reference, which would be expanded again. */
-static bool is_plain_part(struct span part, const struct buf *written)
+static bool is_plain_part(struct span part, struct span written)
 {
-    return part.len && span_find(buf_span(written), part) && !expand_is_needed(part);
+    CLEANUP(buf_release) struct buf text = {0};
+    jspan_unescape(&text, written);
+    return part.len && span_find(buf_span(&text), part) && !expand_is_needed(part);
 }
 
 bool narrow_edit(const struct event *event, struct span expanded, struct buf *out)
 {
-    CLEANUP(texts_release) struct texts written = {0};
-    CLEANUP(texts_release) struct texts full = {0};
+    CLEANUP(buf_release) struct buf full_old = {0};
+    CLEANUP(buf_release) struct buf full_new = {0};
     CLEANUP(buf_release) struct buf file = {0};
+    jspan_unescape(&full_old, jspan_get(expanded, "old_string"));
+    jspan_unescape(&full_new, jspan_get(expanded, "new_string"));
+    struct span whole = buf_span(&full_old);
     /* The client converts CRLF before it looks for the old text, so in such a file it could find
      * other matches than we do. */
-    if (span_is(jspan_get(expanded, "replace_all"), "true") ||
-        !texts_read(&written, event->input) || !texts_read(&full, expanded) ||
+    if (span_is(jspan_get(expanded, "replace_all"), "true") || full_old.failed || full_new.failed ||
         file_read_regular(event->path.text, 0, EVENT_SIZE_MAX, &file, NULL) < 0 ||
-        span_has(buf_span(&file), "\r") || !occurs_once(buf_span(&file), buf_span(&full.old_text)))
+        span_has(buf_span(&file), "\r") || !occurs_once(buf_span(&file), whole))
         return false;
-    struct span whole = buf_span(&full.old_text);
-    struct cut most = unchanged_lines(whole, buf_span(&full.new_text));
+    struct cut most = unchanged_lines(whole, buf_span(&full_new));
     for (int above = 0; above <= CONTEXT_LINES_MAX; above++) {
         struct cut cut = most;
         for (int below = 0; below <= CONTEXT_LINES_MAX; below++) {
-            struct span old_text = apply(cut, &full.old_text);
-            struct span new_text = apply(cut, &full.new_text);
-            if (is_plain_part(old_text, &written.old_text) &&
-                is_plain_part(new_text, &written.new_text) &&
+            struct span old_text = apply(cut, &full_old);
+            struct span new_text = apply(cut, &full_new);
+            if (is_plain_part(old_text, jspan_get(event->input, "old_string")) &&
+                is_plain_part(new_text, jspan_get(event->input, "new_string")) &&
                 occurs_once(buf_span(&file), old_text)) {
                 buf_add_text(out, "{\"old_string\":");
                 jspan_quote(out, old_text);

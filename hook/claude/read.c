@@ -13,9 +13,7 @@ enum {
 static void add_lines(struct buf *out, struct span value)
 {
     size_t start = out->len;
-    jspan_unescape(out, value);
-    for (struct jspan_iter line = jspan_iterate(value); jspan_next(&line);)
-        jspan_unescape(out, line.value);
+    add_json_strings(out, value, "");
     if (out->len > start && out->ptr[out->len - 1] != '\n')
         buf_add_char(out, '\n');
 }
@@ -60,7 +58,7 @@ static void restore_plots(struct call *call, struct buf *restored)
     struct span response = call->event.response;
     CLEANUP(buf_release) struct buf notebook = {0};
     if (!call->config->capture || !span_has(response, NOTICE) ||
-        !excerpt_read_file(call, call->event.path.text, &notebook))
+        !excerpt_read_file(call, &notebook))
         return;
     CLEANUP(splice_release) struct splice edits = {0};
     struct span file = jspan_get(response, "file");
@@ -141,38 +139,34 @@ void claude_describe_refused_read(struct call *call)
         event_add_part(event, SPAN(""), INPUT_TEXT);
 }
 
-static void explain_cut(struct call *call)
-{
-    const struct read_request *read = &call->event.result.read;
-    if (read->was_cut && !read->refused_over && call->answer.result.is_complete)
-        call_say(call,
-                 "This is all that you asked for, whatever the truncation notice says. Edit "
-                 "works now; %s.",
-                 span_is(jspan_get(call->event.input, "allow_large"), "true")
-                     ? "Write will be refused"
-                     : "before a Write, Read it again with allow_large");
-}
-
-void claude_write_read(struct call *call, struct buf *out)
+void claude_write_read(struct call *call)
 {
     const struct event *event = &call->event;
-    struct new_result *result = &call->answer.result;
+    const struct read_request *read = &event->result.read;
+    const struct new_result *result = &call->answer.result;
+    struct buf *out = &call->answer.output;
     CLEANUP(buf_release) struct buf text = {0};
     answer_add_text(&call->answer, buf_span(&event->held), &text);
-    if (event->result.read.refused_over && text.len > HOST_FILE_SIZE_MAX) {
+    if (read->refused_over && text.len > HOST_FILE_SIZE_MAX) {
         buf_release(&call->answer.context); /* the media could not be taken out */
         return;
     }
-    explain_cut(call);
+    bool was_cut = read->was_cut && !read->refused_over;
+    if (was_cut && result->is_complete)
+        call_say(call,
+                 "This is all that you asked for, whatever the truncation notice says. Edit "
+                 "works now; %s.",
+                 span_is(jspan_get(event->input, "allow_large"), "true")
+                     ? "Write will be refused"
+                     : "before a Write, Read it again with allow_large");
     struct span file = jspan_get(event->response, "file");
     buf_add_text(out, "{\"type\":\"text\",\"file\":{\"filePath\":");
     jspan_quote(out, span_of(event->path.text));
     reply_add_text(out, "content", &text);
     buf_printf(
         out, ",\"startLine\":%zu,\"numLines\":%zu,\"totalLines\":%lld",
-        result->first_line ? result->first_line : event->result.read.first_line,
+        result->first_line ? result->first_line : read->first_line,
         span_count(buf_span(&text), '\n') + 1,
         (long long)jspan_integer(jspan_get(file, "totalLines"), (int64_t)result->file_lines));
-    bool is_cut = file.ptr && event->result.read.was_cut && !result->is_complete;
-    buf_add_text(out, is_cut ? ",\"truncatedByTokenCap\":true}}" : "}}");
+    buf_add_text(out, was_cut && !result->is_complete ? ",\"truncatedByTokenCap\":true}}" : "}}");
 }

@@ -3,7 +3,6 @@
 #include <sys/stat.h>
 
 #include "common/base/clock.h"
-#include "common/base/limits.h"
 #include "common/media/formats.h"
 #include "hook/shared/result.h"
 
@@ -13,19 +12,23 @@ enum {
     JUST_SAVED_MS = 60 * 1000,
 };
 
-static bool is_same_folder(const char *a, const char *b)
+bool saved_find_folder(const struct event *event, struct path *folder)
 {
-    struct stat first, second;
-    return lstat(a, &first) == 0 && S_ISDIR(first.st_mode) && stat(b, &second) == 0 &&
-           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+    struct span transcript = span_of(event->transcript.text);
+    return span_ends(transcript, ".jsonl") &&
+           span_copy(span_head(transcript, transcript.len - strlen(".jsonl")), folder->text,
+                     sizeof folder->text);
 }
 
-/* Is `path` in the results folder that lies beside the transcript PROJECT/ID.jsonl? */
+/* Is `path` in the folder PROJECT/ID/tool-results? */
 static bool is_result_of(const char *project, struct span id, const char *path)
 {
     struct path results;
+    struct stat own, named;
     return path_format(&results, NULL, "%s/%.*s/tool-results", project, SPAN_ARGS(id)) == 0 &&
-           is_same_folder(results.text, path_parent(path).text);
+           lstat(results.text, &own) == 0 && S_ISDIR(own.st_mode) &&
+           stat(path_parent(path).text, &named) == 0 && own.st_dev == named.st_dev &&
+           own.st_ino == named.st_ino;
 }
 
 /* With --no-session-persistence there is no transcript, and the folder has a random id that no
@@ -63,40 +66,35 @@ static void set_temporary_folder(struct event *event, struct span conversation)
 
 void saved_set_copies_folder(struct event *event)
 {
-    struct span transcript = span_of(event->transcript.text);
-    if (!span_starts(transcript, "/") || !span_ends(transcript, ".jsonl") ||
-        !span_has(event->input, REFERENCE_PREFIX))
+    struct path conversation;
+    if (!span_has(event->input, REFERENCE_PREFIX) || !saved_find_folder(event, &conversation) ||
+        *conversation.text != '/')
         return;
-    struct span conversation = span_head(transcript, transcript.len - strlen(".jsonl"));
     if (event->role != TOOL_SHELL)
-        path_format(&event->copies_folder, NULL, "%.*s/tool-results", SPAN_ARGS(conversation));
+        path_format(&event->copies_folder, NULL, "%s/tool-results", conversation.text);
     /* With --no-session-persistence there is no transcript, and the results are elsewhere. */
     if (event->role == TOOL_SHELL || access(event->transcript.text, F_OK) < 0)
-        set_temporary_folder(event, conversation);
+        set_temporary_folder(event, span_of(conversation.text));
 }
 
 bool saved_is_own_file(const struct call *call, const char *path)
 {
-    const struct event *event = &call->event;
-    const char *transcript = event->transcript.text;
-    struct span name = span_after_last((struct span){transcript, strlen(transcript)}, '/');
-    if (*path != '/' || !span_ends(name, ".jsonl"))
+    struct path conversation;
+    if (*path != '/' || !saved_find_folder(&call->event, &conversation))
         return false;
-    struct path project = path_parent(event->transcript.text);
-    return is_result_of(project.text, span_head(name, name.len - strlen(".jsonl")), path) ||
-           is_unsaved_result(event, project.text, path);
+    struct path project = path_parent(conversation.text);
+    return is_result_of(project.text, span_after_last(span_of(conversation.text), '/'), path) ||
+           is_unsaved_result(&call->event, project.text, path);
 }
 
 /* Copy what stands between `opening` and `closing`, and return what follows; or absent. */
 static struct span copy_between(struct span text, const char *opening, const char *closing,
                                 struct path *path)
 {
-    const char *start = span_find(text, span_of(opening));
-    text = start ? span_between(start + strlen(opening), span_end(text)) : NO_SPAN;
-    const char *end = span_find(text, span_of(closing));
-    if (!end || !span_copy(span_between(text.ptr, end), path->text, sizeof path->text))
+    struct span inside = text_between(text, opening, closing);
+    if (!inside.ptr || !span_copy(inside, path->text, sizeof path->text))
         return NO_SPAN;
-    return span_between(end + strlen(closing), span_end(text));
+    return text_after(text_after(text, opening), closing);
 }
 
 /* `remark` ends with a line end. */
@@ -113,14 +111,12 @@ static bool read_image_source(const struct call *call, struct span remark, struc
     return false;
 }
 
-bool saved_read_image(const struct call *call, struct span next_block, struct buf *bytes)
+void saved_read_image(const struct call *call, struct span next_block, struct buf *bytes)
 {
-    if (next_block.len > 2 * PATH_MAX)
-        return false;
     CLEANUP(buf_release) struct buf remark = {0};
-    jspan_unescape(&remark, jspan_get(next_block, "text"));
-    buf_add_char(&remark, '\n');
-    return read_image_source(call, buf_span(&remark), bytes);
+    if (next_block.len <= 2 * PATH_MAX)
+        add_json_strings(&remark, jspan_get(next_block, "text"), "\n");
+    read_image_source(call, buf_span(&remark), bytes);
 }
 
 /* Store the next blob that `*rest` names. False when there is none. */
@@ -153,10 +149,7 @@ void saved_store_blobs(struct call *call, struct span json)
     if (json.len > REMARKS_SIZE_MAX || !span_has(json, "Binary content ("))
         return;
     CLEANUP(buf_release) struct buf lines = {0};
-    for (struct span string; jspan_next_string(&json, &string);) {
-        jspan_unescape(&lines, string);
-        buf_add_char(&lines, '\n');
-    }
+    add_json_strings(&lines, json, "\n");
     struct span rest = buf_span(&lines);
     for (int count = 0; count < BLOBS_MAX && store_next_blob(call, &rest);)
         count++;
@@ -168,9 +161,7 @@ enum saved_layout saved_parse_notice(struct span escaped, struct path *path)
         return SAVED_NOT;
     CLEANUP(buf_release) struct buf quoted = {0};
     CLEANUP(buf_release) struct buf notice = {0};
-    buf_add_char(&quoted, '"');
-    buf_add(&quoted, escaped);
-    buf_add_char(&quoted, '"');
+    buf_printf(&quoted, "\"%.*s\"", SPAN_ARGS(escaped));
     jspan_unescape(&notice, jspan_whole(buf_span(&quoted)));
     struct span layout = copy_between(buf_span(&notice), " saved to ", ".\nFormat: ", path);
     if (!layout.ptr)

@@ -2,7 +2,10 @@
  * only a regular file directly in this conversation's own tool-results folder is ever opened. */
 #pragma once
 
-#include "hook/shared/call.h"
+#include "hook/shared/adapter.h"
+
+/* PROJECT/ID, for the transcript PROJECT/ID.jsonl. False if the event names no such transcript. */
+bool saved_find_folder(const struct event *event, struct path *folder);
 
 /* Choose where copies of assets go. The client opens files in two folders of a conversation without
  * asking the person. Read gets its copy among the saved results. A command gets it among the
@@ -14,7 +17,7 @@ bool saved_is_own_file(const struct call *call, const char *path);
 
 /* Append the image as it was before the client shrank it. The block that follows the image names
  * that file, as "[Image: source: PATH]". */
-bool saved_read_image(const struct call *call, struct span next_block, struct buf *bytes);
+void saved_read_image(const struct call *call, struct span next_block, struct buf *bytes);
 
 /* Store each audio clip or other blob that a "Binary content ... saved to PATH" line in `json`
  * names, and give the model its reference. If that fails, the model still has the path. */

@@ -5,22 +5,15 @@
 
 static int read_event(struct call *call, struct span *rest)
 {
-    struct event *event = &call->event;
     TRY(event_read(call, rest, &common_event_members));
-    if (event_is(event, "PreToolUse") && event->role != TOOL_OTHER)
-        event->stage = STAGE_BEFORE;
-    return 0;
-}
-
-static int write_reply(struct call *call, struct buf *out)
-{
-    reply_write_common(call, &(struct buf){0}, out);
+    if (call->event.role == TOOL_OTHER)
+        call->event.stage = STAGE_NONE;
     return 0;
 }
 
 const struct adapter codex_adapter = {
     .host_name = "codex",
     .read_event = read_event,
-    .write_reply = write_reply,
+    .write_reply = reply_write_common,
     .late_denial = COMMON_LATE_DENIAL,
 };

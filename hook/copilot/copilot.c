@@ -1,5 +1,4 @@
 /* Copilot CLI's hook events and replies. Its hooks see a result's text, but never its images. */
-#include "common/base/limits.h"
 #include "common/hosts/registered.h"
 #include "common/store/folder.h"
 #include "hook/shared/adapter.h"
@@ -48,9 +47,12 @@ static void describe_result(struct call *call)
 static int read_event(struct call *call, struct span *rest)
 {
     static const struct event_members members = {
+        .name = "",
         .session = "sessionId",
         .agent = "agentId",
         .tool = "toolName",
+        .call_id = "",
+        .transcript = "",
         .input = "toolArgs",
         .response = "toolResult",
     };

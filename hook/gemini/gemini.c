@@ -9,12 +9,12 @@
  *
  * A hook can also "deny" a result, and give a text in its place, which the model gets as an error.
  * That suits a call that failed, and it is the way out where the relay cannot be reached. */
-#include "common/base/limits.h"
 #include "common/engine/relay.h"
 #include "hook/shared/adapter.h"
 
 #define RELAY_CALL "mcp_" RELAY_SERVER_NAME "_" RELAY_TOOL_NAME
 #define SUBAGENT_TOOL "invoke_agent"
+#define COMPARED_SIZE 256 /* of a file's start, which comes before any cut */
 
 /* ---- From Gemini's parts to MCP content blocks ---- */
 
@@ -23,11 +23,9 @@ static void add_text(struct buf *out, struct span string)
 {
     static const char CLOSING[] = "\\n</untrusted_context>";
     struct span text = jspan_inner(string);
-    const char *opening_end = span_find(span_head(text, KB), SPAN(">\\n"));
-    if (opening_end && span_starts(text, "<untrusted_context") && span_ends(text, CLOSING)) {
-        text = span_head(text, text.len - strlen(CLOSING));
-        text = span_skip(text, (size_t)(opening_end - text.ptr) + strlen(">\\n"));
-    }
+    struct span opening = text_before(span_head(text, KB), ">\\n");
+    if (span_starts(opening, "<untrusted_context") && span_ends(text, CLOSING))
+        text = span_skip(span_head(text, text.len - strlen(CLOSING)), opening.len + strlen(">\\n"));
     buf_add_text(out, "{\"type\":\"text\",\"text\":\"");
     buf_add(out, text);
     buf_add_text(out, "\"}");
@@ -78,12 +76,11 @@ static void add_blocks(struct buf *out, struct span content)
 static void resolve_path(struct call *call)
 {
     struct event *event = &call->event;
-    struct span named = jspan_inner(jspan_get(event->input, "file_path"));
+    struct span named = jspan_inner(event->named_path);
     struct path given;
-    if (!named.len || access(event->path.text, F_OK) == 0)
+    if (event->role == TOOL_SHELL || !named.len || access(event->path.text, F_OK) == 0)
         return;
-    if (*named.ptr == '@' &&
-        jspan_copy(jspan_get(event->input, "file_path"), given.text, sizeof given.text))
+    if (*named.ptr == '@' && jspan_copy(event->named_path, given.text, sizeof given.text))
         path_format(&event->path, NULL, "%s/%s", event->cwd.text, given.text + 1);
     event->path_is_uncertain =
         access(event->path.text, F_OK) < 0 &&
@@ -101,20 +98,16 @@ static struct span text_of_file(const struct event *event)
 /* The host has cut long lines, so the file must be read again. */
 static void describe_read(struct call *call, struct span string)
 {
-    static const char HEADING[] = "\n--- FILE CONTENT (truncated) ---\n";
-    enum {
-        START_SIZE = 256
-    };
     struct event *event = &call->event;
     jspan_unescape(&event->held, string);
     struct span text = text_of_file(event);
-    const char *heading =
-        span_starts(text, "\nIMPORTANT: ") ? span_find(text, span_of(HEADING)) : NULL;
+    struct span lines = span_starts(text, "\nIMPORTANT: ")
+                            ? text_after(text, "\n--- FILE CONTENT (truncated) ---\n")
+                            : NO_SPAN;
     event_add_part(event, text, INPUT_TEXT);
     event_set_lines(call, jspan_get(event->input, "start_line"), NO_SPAN,
                     jspan_get(event->input, "end_line"));
-    event->result.read.shown = span_head(
-        heading ? span_between(heading + strlen(HEADING), span_end(text)) : text, START_SIZE);
+    event->result.read.shown = span_head(lines.ptr ? lines : text, COMPARED_SIZE);
 }
 
 static struct span failure_of(const struct event *event)
@@ -153,8 +146,6 @@ static void describe_prompt(struct event *event)
     buf_printf(&event->held, "\"%.*s\"",
                SPAN_ARGS(files ? span_between(prompt.ptr, files) : prompt));
     event->typed = buf_span(&event->held);
-    event->role = TOOL_PROMPT;
-    event->stage = STAGE_AFTER;
 }
 
 static int read_event(struct call *call, struct span *rest)
@@ -163,18 +154,13 @@ static int read_event(struct call *call, struct span *rest)
     TRY(event_read(call, rest, &common_event_members));
     event_make_call_id(event);
     set_copies_folder(event);
+    resolve_path(call);
     if (strcmp(event->tool, RELAY_CALL) == 0)
-        return 0;
-    event->stage = event_is(event, "BeforeTool")     ? STAGE_BEFORE
-                   : event_is(event, "AfterTool")    ? STAGE_AFTER
-                   : event_is(event, "SessionStart") ? STAGE_START
-                                                     : STAGE_NONE;
-    if (event->role != TOOL_OTHER)
-        resolve_path(call);
-    if (event->stage == STAGE_AFTER)
-        describe_result(call);
-    if (event_is(event, "BeforeAgent"))
+        event->stage = STAGE_NONE;
+    else if (event_is(event, "BeforeAgent"))
         describe_prompt(event);
+    else if (event->stage == STAGE_AFTER)
+        describe_result(call);
     return buf_check(&event->held, &call->err);
 }
 
@@ -209,16 +195,15 @@ static bool is_all_text(struct span blocks)
     return true;
 }
 
-static void ask_for_relay(struct call *call, struct span blocks, struct buf *request)
+static void ask_for_relay(struct call *call, struct span blocks)
 {
+    struct buf *request = &call->answer.output;
     buf_add_text(request, "{\"name\":\"" RELAY_CALL "\",\"args\":{\"content\":");
     /* The host saves and shortens a long result only if it is one text, with nothing added. */
     if (blocks.len > call->host->mcp.text.max && is_all_text(blocks) &&
         call->event.role != TOOL_READ) {
         put_before_legend(call, "", blocks);
-        buf_add_char(request, '[');
-        reply_add_text_block(request, buf_span(&call->answer.context));
-        buf_add_char(request, ']');
+        reply_add_text_list(request, buf_span(&call->answer.context));
     } else {
         buf_add(request, blocks);
         buf_add_text(request, ",\"legend\":");
@@ -238,9 +223,7 @@ static void add_new_blocks(struct call *call, struct buf *blocks)
     CLEANUP(buf_release) struct buf text = {0};
     answer_add_text(&call->answer, text_of_file(event), &text);
     buf_add(&text, span_skip(buf_span(&event->held), text_of_file(event).len));
-    buf_add_char(blocks, '[');
-    reply_add_text_block(blocks, buf_span(&text));
-    buf_add_char(blocks, ']');
+    reply_add_text_list(blocks, buf_span(&text));
     blocks->failed |= text.failed;
 }
 
@@ -251,8 +234,8 @@ static void let_original_pass(struct answer *answer)
     buf_release(&answer->notice);
 }
 
-/* Append a request for the relay, or turn the answer into a denial. */
-static int replace_result(struct call *call, struct buf *request)
+/* Make the answer's output a request for the relay, or turn the answer into a denial. */
+static int replace_result(struct call *call)
 {
     CLEANUP(buf_release) struct buf clean = {0};
     add_new_blocks(call, &clean);
@@ -262,7 +245,7 @@ static int replace_result(struct call *call, struct buf *request)
         deny_with(call, "The call failed: ", blocks);
     else if (blocks.len < call->host->mcp.message_max - KB &&
              (call->options->dry_run || relay_is_reachable(call->config, call->event.session)))
-        ask_for_relay(call, blocks, request);
+        ask_for_relay(call, blocks);
     else if (is_all_text(blocks))
         deny_with(call, "Not an error: the call succeeded, and agent-media shortened its result.\n",
                   blocks);
@@ -285,7 +268,6 @@ static int write_reply(struct call *call, struct buf *out)
 {
     const struct event *event = &call->event;
     struct answer *answer = &call->answer;
-    CLEANUP(buf_release) struct buf request = {0};
     if (!call->options->dry_run)
         follow_subagents(call);
     /* The model can call the relay too, but cannot make that a tail call. */
@@ -293,11 +275,11 @@ static int write_reply(struct call *call, struct buf *out)
         jspan_get(event->whole, "original_request_name").ptr)
         jspan_unescape(&answer->context, jspan_get(event->input, "legend"));
     if (answer_changes_result(answer))
-        TRY(replace_result(call, &request));
+        TRY(replace_result(call));
     /* Before a tool, the only text that the host takes is the reason for a denial. */
     if (event->stage == STAGE_BEFORE && !answer->decision)
         buf_release(&answer->context);
-    if (!answer->input.len && !request.len && !answer->context.len && !answer->notice.len)
+    if (answer_is_empty(answer))
         return 0;
 
     buf_add_text(out, answer->decision ? "{\"decision\":\"deny\"" : "{");
@@ -306,7 +288,7 @@ static int write_reply(struct call *call, struct buf *out)
     buf_printf(out, "%s\"hookSpecificOutput\":{\"hookEventName\":\"%s\"",
                answer->decision ? "," : "", event->name);
     reply_add_json(out, "tool_input", &answer->input);
-    reply_add_json(out, "tailToolCallRequest", &request);
+    reply_add_json(out, "tailToolCallRequest", &answer->output);
     if (!answer->decision)
         reply_add_text(out, "additionalContext", &answer->context);
     buf_add_char(out, '}');

@@ -4,19 +4,36 @@
 
 #include "hook/plugin/request.h"
 
-int plugin_read_members(struct call *call, struct span *rest)
+static const struct event_members members = {
+    .name = "event",
+    .session = "session",
+    .agent = "agent",
+    .tool = "tool",
+    .call_id = "call_id",
+    .transcript = "transcript",
+    .input = "input",
+    .response = "result",
+};
+
+static const struct {
+    const char *name;
+    enum stage stage;
+} events[] = {
+    {"start", STAGE_START},  {"check", STAGE_BEFORE}, {"capture", STAGE_AFTER},
+    {"request", STAGE_NONE}, {"read", STAGE_AFTER},   {"attach", STAGE_AFTER},
+    {"typed", STAGE_AFTER},
+};
+
+int plugin_read_event(struct call *call, struct span *rest)
 {
-    static const struct event_members members = {
-        .name = "event",
-        .session = "session",
-        .agent = "agent",
-        .tool = "tool",
-        .call_id = "call_id",
-        .transcript = "transcript",
-        .input = "input",
-        .response = "result",
-    };
-    return event_read(call, rest, &members);
+    TRY(event_read(call, rest, &members));
+    for (size_t i = 0; i < COUNT_OF(events); i++)
+        if (event_is(&call->event, events[i].name)) {
+            call->event.stage = events[i].stage;
+            return 0;
+        }
+    return error_set(&call->err, -EINVAL,
+                     "the plugin's event \"%s\" is unknown; update agent-media", call->event.name);
 }
 
 /* With a full copy, the result is a list of blocks, and the first is the text that was cut. */
@@ -48,10 +65,11 @@ static void describe_model(struct call *call, struct span given)
     call->config->no_vision |= span_is(jspan_get(given, "sees_images"), "false");
 }
 
-int plugin_describe(struct call *call)
+static int read_event(struct call *call, struct span *rest)
 {
     struct event *event = &call->event;
-    struct span path, copies, saved, read, model, last_image, rest = event->whole;
+    TRY(plugin_read_event(call, rest));
+    struct span path, copies, saved, read, model, last_image, whole = event->whole;
     const struct jspan_field fields[] = {{"path", &path},
                                          {"copies_folder", &copies},
                                          {"saved_path", &saved},
@@ -59,7 +77,7 @@ int plugin_describe(struct call *call)
                                          {"model", &model},
                                          {"last_image_call", &last_image},
                                          {0}};
-    TRY(jspan_parse(&rest, &event->whole, fields, &call->err));
+    TRY(jspan_parse(&whole, &event->whole, fields, &call->err));
     event_set_path(event, path);
     describe_model(call, model);
     jspan_copy(last_image, event->last_image_call, sizeof event->last_image_call);
@@ -69,38 +87,23 @@ int plugin_describe(struct call *call)
         event->role = TOOL_PROMPT;
     if (event->role == TOOL_PROMPT && !*event->agent)
         event->typed = event->response;
-    event->stage = event_is(event, "capture") ? STAGE_AFTER
-                   : event_is(event, "check") ? STAGE_BEFORE
-                   : event_is(event, "start") ? STAGE_START
-                                              : STAGE_NONE;
-    if (event->stage == STAGE_NONE)
-        return error_set(&call->err, -EINVAL,
-                         "the plugin's event \"%s\" is unknown; update agent-media", event->name);
     describe_result(call, saved, read);
     return 0;
 }
 
-void plugin_write_members(const struct call *call, const struct buf *result, struct buf *out)
+int plugin_write_reply(struct call *call, struct buf *out)
 {
     const struct answer *answer = &call->answer;
-    if (!answer->input.len && !result->len && !answer->context.len && !answer->notice.len)
-        return;
+    if (answer_is_empty(answer))
+        return 0;
     buf_add_char(out, '{');
     if (answer->decision)
         buf_printf(out, "\"decision\":\"%s\"", answer->decision == DECISION_ASK ? "ask" : "deny");
     reply_add_json(out, "input", &answer->input);
-    reply_add_json(out, "result", result);
+    reply_add_json(out, "result", &answer->output);
     reply_add_text(out, "context", &answer->context);
     reply_add_text(out, "notice", &answer->notice);
     buf_add_text(out, "}\n");
-}
-
-static int read_event(struct call *call, struct span *rest)
-{
-    TRY(plugin_read_members(call, rest));
-    if (!event_is(&call->event, "request"))
-        return plugin_describe(call);
-    describe_model(call, jspan_get(call->event.whole, "model"));
     return 0;
 }
 
@@ -108,16 +111,14 @@ static int write_reply(struct call *call, struct buf *out)
 {
     struct new_result *changed = &call->answer.result;
     struct jspan_iter first = jspan_iterate(call->event.response);
-    CLEANUP(buf_release) struct buf result = {0};
     if (event_is(&call->event, "request"))
-        TRY(request_fit(call, &result));
+        TRY(request_fit(call));
     if (changed->text.len && jspan_next(&first))
         reply_add_text_block(splice_replace(&changed->edits, first.value),
                              buf_span(&changed->text));
     if (answer_changes_result(&call->answer))
-        splice_apply(&changed->edits, call->event.response, &result);
-    plugin_write_members(call, &result, out);
-    return 0;
+        splice_apply(&changed->edits, call->event.response, &call->answer.output);
+    return plugin_write_reply(call, out);
 }
 
 const struct adapter plugin_adapter = {

@@ -4,10 +4,9 @@
 
 #include "hook/shared/adapter.h"
 
-/* The two halves of the plugin adapter, for a host that adds events of its own. */
-int plugin_read_members(struct call *call, struct span *rest);
-int plugin_describe(struct call *call);
-/* `result` is the new result, as JSON. */
-void plugin_write_members(const struct call *call, const struct buf *result, struct buf *out);
+/* For a host's adapter that describes its own results. The first reads all but the result. The
+ * second appends the whole reply, and returns 0. */
+int plugin_read_event(struct call *call, struct span *rest);
+int plugin_write_reply(struct call *call, struct buf *out);
 
 #define PLUGIN_LATE_DENIAL "{\"decision\":\"deny\",\"context\":\"" LATE_REASON "\"}\n"

@@ -61,10 +61,17 @@ static int read_input(struct call *call)
     return buf_check(&event->script_text, &call->err);
 }
 
-/* A NULL key would end the list of fields. */
-static const char *or_none(const char *key)
+/* The row that tells `install` which events to register also says what each is for. */
+static enum stage stage_of(const struct call *call)
 {
-    return key ? key : "";
+    static const enum stage stages[] = {[HOOK_CHECKS_INPUT] = STAGE_BEFORE,
+                                        [HOOK_REPLACES_RESULT] = STAGE_AFTER,
+                                        [HOOK_STARTS_SESSION] = STAGE_START,
+                                        [HOOK_SEES_PROMPT] = STAGE_AFTER};
+    for (const struct hook_event *row = call->host->hooks.events; row && row->name; row++)
+        if (event_is(&call->event, row->name))
+            return stages[row->role];
+    return STAGE_NONE;
 }
 
 int event_read(struct call *call, struct span *rest, const struct event_members *members)
@@ -72,12 +79,12 @@ int event_read(struct call *call, struct span *rest, const struct event_members 
     struct event *event = &call->event;
     struct span name, session, agent, tool, call_id, source, transcript, cwd;
     const struct jspan_field fields[] = {
-        {or_none(members->name), &name},
+        {members->name, &name},
         {members->session, &session},
-        {or_none(members->agent), &agent},
+        {members->agent, &agent},
         {members->tool, &tool},
-        {or_none(members->call_id), &call_id},
-        {or_none(members->transcript), &transcript},
+        {members->call_id, &call_id},
+        {members->transcript, &transcript},
         {members->input, &event->input},
         {members->response, &event->response},
         {"source", &source},
@@ -94,9 +101,10 @@ int event_read(struct call *call, struct span *rest, const struct event_members 
     jspan_copy(transcript, event->transcript.text, sizeof event->transcript.text);
     jspan_copy(cwd, event->cwd.text, sizeof event->cwd.text);
     jspan_copy(name, event->name, sizeof event->name);
-    if (!*(members->name ? event->name : event->session))
+    event->stage = stage_of(call);
+    if (!*(*members->name ? event->name : event->session))
         return error_set(&call->err, -EINVAL, "the JSON is not a hook event: it has no %s",
-                         members->name ? members->name : members->session);
+                         *members->name ? members->name : members->session);
     return read_input(call);
 }
 
@@ -143,6 +151,23 @@ void event_set_lines(struct call *call, struct span first, struct span count, st
     };
 }
 
+struct span text_after(struct span text, const char *mark)
+{
+    const char *found = span_find(text, span_of(mark));
+    return found ? span_from(text, found + strlen(mark)) : NO_SPAN;
+}
+
+struct span text_before(struct span text, const char *mark)
+{
+    const char *found = span_find(text, span_of(mark));
+    return found ? span_between(text.ptr, found) : NO_SPAN;
+}
+
+struct span text_between(struct span text, const char *mark, const char *closing)
+{
+    return text_before(text_after(text, mark), closing);
+}
+
 /* ---- Writing ---- */
 
 void answer_add_text(struct answer *answer, struct span part, struct buf *out)
@@ -182,19 +207,20 @@ void reply_add_verdict(struct buf *out, const struct answer *answer)
                    answer->decision == DECISION_ASK ? "ask" : "deny");
 }
 
-void reply_write_common(const struct call *call, const struct buf *result, struct buf *out)
+int reply_write_common(struct call *call, struct buf *out)
 {
     const struct answer *answer = &call->answer;
-    if (!answer->input.len && !result->len && !answer->context.len && !answer->notice.len)
-        return;
+    if (answer_is_empty(answer))
+        return 0;
     buf_add_text(out, "{\"hookSpecificOutput\":{\"hookEventName\":");
     jspan_quote(out, span_of(call->event.name));
     reply_add_json(out, "updatedInput", &answer->input);
-    reply_add_json(out, "updatedToolOutput", result);
+    reply_add_json(out, "updatedToolOutput", &answer->output);
     reply_add_verdict(out, answer);
     buf_add_char(out, '}');
     reply_add_text(out, "systemMessage", &answer->notice);
     buf_add_text(out, "}\n");
+    return 0;
 }
 
 void reply_add_text_block(struct buf *out, struct span text)
@@ -202,4 +228,11 @@ void reply_add_text_block(struct buf *out, struct span text)
     buf_add_text(out, "{\"type\":\"text\",\"text\":");
     jspan_quote(out, text);
     buf_add_char(out, '}');
+}
+
+void reply_add_text_list(struct buf *out, struct span text)
+{
+    buf_add_char(out, '[');
+    reply_add_text_block(out, text);
+    buf_add_char(out, ']');
 }

@@ -5,7 +5,7 @@
 
 /* ---- Reading ---- */
 
-/* What a host calls the members of its events. Those that it lacks are NULL. */
+/* What a host calls the members of its events. Those that it lacks are "". */
 struct event_members {
     const char *name, *session, *agent, *tool, *call_id, *transcript, *input, *response;
 };
@@ -13,8 +13,8 @@ struct event_members {
 /* Claude Code's, which Codex and Gemini CLI have too. */
 extern const struct event_members common_event_members;
 
-/* Take one event from `*rest`, and fill in all that `members` and the host's row of tools can tell.
- * The adapter then sets the stage, and describes a result. */
+/* Take one event from `*rest`, and fill in all that `members` and the host's row can tell. The
+ * adapter then describes a result. */
 int event_read(struct call *call, struct span *rest, const struct event_members *members);
 
 /* Take `named`, a JSON string, as the event's path. A relative one starts at the event's folder. */
@@ -35,11 +35,22 @@ void event_add_part(struct event *event, struct span text, enum input_kind kind)
  * number or absent, and `last` counts only if `count` is absent. */
 void event_set_lines(struct call *call, struct span first, struct span count, struct span last);
 
+/* The text after the first `mark`, before it, or between it and the next `closing`. Each is absent
+ * if a mark is not there. */
+struct span text_after(struct span text, const char *mark);
+struct span text_before(struct span text, const char *mark);
+struct span text_between(struct span text, const char *mark, const char *closing);
+
 /* ---- Writing ---- */
 
 static inline bool answer_changes_result(const struct answer *answer)
 {
     return !splice_is_empty(&answer->result.edits) || answer->result.text.len;
+}
+
+static inline bool answer_is_empty(const struct answer *answer)
+{
+    return !answer->input.len && !answer->output.len && !answer->context.len && !answer->notice.len;
 }
 
 /* Append the new form of a first part that is plain text. */
@@ -52,13 +63,13 @@ void reply_add_text(struct buf *out, const char *key, const struct buf *text);
 /* Add the decision with its reason, or else the context, by the names that Claude Code uses. */
 void reply_add_verdict(struct buf *out, const struct answer *answer);
 
-/* Append a whole reply in Claude Code's layout, unless there is nothing to say. `result` is the new
- * result, as JSON. */
-void reply_write_common(const struct call *call, const struct buf *result, struct buf *out);
+/* Append a whole reply in Claude Code's layout, unless there is nothing to say. Returns 0. */
+int reply_write_common(struct call *call, struct buf *out);
 
 #define COMMON_LATE_DENIAL                                                                         \
     "{\"hookSpecificOutput\":{\"hookEventName\":\"PreToolUse\",\"permissionDecision\":\"deny\","   \
     "\"permissionDecisionReason\":\"" LATE_REASON "\"}}\n"
 
-/* Append an MCP text block. */
+/* Append an MCP text block, or a list of just that. */
 void reply_add_text_block(struct buf *out, struct span text);
+void reply_add_text_list(struct buf *out, struct span text);

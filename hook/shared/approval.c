@@ -8,8 +8,8 @@ enum {
     PROGRAMS_TRIED_MAX = 256, /* a limit, since each try may read the whole command */
 };
 
-#define UNKNOWN_EFFECT                                                                             \
-    "run a command that is known only when the shell expands it, and might upload"
+static const char UNKNOWN_EFFECT[] =
+    "run a command that is known only when the shell expands it, and might upload";
 
 static const struct outbound {
     const char *command;
@@ -38,11 +38,9 @@ static void name_operand(struct call *call, const char *operand)
 
 static bool has_word(const struct shell_command *command, const char *text)
 {
-    for (size_t i = 0; i < command->count; i++) {
-        struct shell_word word = shell_unquote(command->words[i]);
-        if (strcmp(word.text, text) == 0)
+    for (size_t i = 0; i < command->count; i++)
+        if (strcmp(shell_unquote(command->words[i]).text, text) == 0)
             return true;
-    }
     return false;
 }
 
@@ -112,26 +110,33 @@ static void ask_about(struct call *call, const char *effect, const struct shell_
         buf_printf(&call->answer.context, " and %zu more", arguments->count - OPERANDS_SHOWN_MAX);
 }
 
+/* Any program may run its arguments, as flock and ssh do. So our name and a command that uploads
+ * count anywhere, except after a few programs that are often given our name as mere text. */
 static void ask_about_command(void *context, const struct shell_command *command)
 {
     struct inquiry *inquiry = context;
     for (size_t i = 0; i < command->count; i++)
-        if (span_has(command->words[i], "=")) {
-            struct span value = span_after_last(command->words[i], '=');
-            inquiry->has_our_variable |= is_our_program(inquiry, value);
+        if (span_has(command->words[i], "="))
+            inquiry->has_our_variable |=
+                is_our_program(inquiry, span_after_last(command->words[i], '='));
+    bool takes_text = false;
+    size_t program = shell_program_index(command);
+    for (size_t i = program, tries = 0; i < command->count && tries < PROGRAMS_TRIED_MAX; i++) {
+        bool is_program = i == program;
+        if (is_program) {
+            takes_text = shell_word_runs(command->words[i], "echo printf git grep rg man");
+            program = next_program(command, i);
         }
-    size_t index = shell_program_index(command);
-    for (int tries = 0; index < command->count && tries < PROGRAMS_TRIED_MAX; tries++) {
-        struct shell_command arguments = words_after(command, index);
-        const char *effect = !is_our_program(inquiry, command->words[index]) ? NULL
-                             : !arguments.count && has_word(command, "xargs")
-                                 ? UNKNOWN_EFFECT
-                                 : effect_of(&arguments);
-        if (effect) {
+        if (takes_text || !is_our_program(inquiry, command->words[i]))
+            continue;
+        tries++;
+        struct shell_command arguments = words_after(command, i);
+        const char *effect =
+            !arguments.count && has_word(command, "xargs") ? UNKNOWN_EFFECT : effect_of(&arguments);
+        if (effect && (is_program || effect != UNKNOWN_EFFECT)) {
             ask_about(inquiry->call, effect, &arguments);
             return;
         }
-        index = next_program(command, index);
     }
 }
 

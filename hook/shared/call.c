@@ -1,28 +1,68 @@
 #include "hook/shared/call.h"
 
-#include "hook/shared/chores.h"
+#include <fcntl.h>
+
+#include "common/engine/capture/legend.h"
+#include "common/store/upkeep.h"
 #include "hook/shared/guards.h"
-#include "hook/shared/notice.h"
 #include "hook/shared/result.h"
 #include "hook/shared/shown.h"
-#include "hook/shared/typed_ids.h"
+
+enum {
+    CHORES_NICENESS = 19
+};
+
+_Atomic(const char *) call_late_reply;
+
+/* Look after the store. Whatever can take long is left to a process in the background. */
+static void start_chores(struct store *store)
+{
+    CLEANUP(closep) int lock = store_tidy(store);
+    if (lock < 0 || fork() != 0)
+        return;
+    /* A host waits until the hook's output is closed, and may then end its process group. */
+    int nothing = open("/dev/null", O_RDWR);
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        dup2(nothing, fd);
+    setsid();
+    (void)!nice(CHORES_NICENESS);
+    store_do_chores(store);
+    _exit(EXIT_SUCCESS);
+}
+
+/* An asset of this project whose id the person types becomes usable in that conversation. An id in
+ * a tool's result, an attached file or a subagent's task does not, since anyone could put it there.
+ */
+static void grant_typed_ids(struct call *call)
+{
+    /* Unescape the text first, or the "n" of "\nshot_1b2c3d4e" would be read as part of the id. */
+    CLEANUP(buf_release) struct buf text = {0};
+    add_json_strings(&text, call->event.typed, "\n");
+    int count = call_find_scope(call);
+    if (count == 0)
+        count = store_grant_mentioned(call->store, &call->scope, buf_span(&text), &call->err);
+    if (count < 0)
+        call_notify(call, "agent-media could not look up the ids in your prompt: %s.",
+                    call->err.text);
+    if (count > 0)
+        call_say(call, "The user's message names stored media by its id.\n%s",
+                 legend_look_advice(call->host, call->config, "image/png", "ID").text);
+}
 
 int call_answer(struct call *call, struct buf *reply)
 {
-    const struct event *event = &call->event;
+    struct event *event = &call->event;
     struct answer *answer = &call->answer;
-    if (event->stage == STAGE_BEFORE) {
-        TRY(check_tool_input(call));
-        notice_expanded(call);
-    }
-    if (event->stage == STAGE_AFTER) {
+    if (event->stage == STAGE_BEFORE)
+        check_tool_input(call);
+    if (event->stage == STAGE_AFTER)
         TRY(result_capture(call, &event->result, &answer->result));
-        typed_ids_grant(call);
-    }
+    if (event->stage == STAGE_AFTER && event->typed.len && !call->options->dry_run)
+        grant_typed_ids(call);
     if (event->stage == STAGE_START && event->history_is_new)
         shown_forget(call);
     if (event->stage == STAGE_START && !call->options->dry_run)
-        chores_start(call->store);
+        start_chores(call->store);
     TRY(buf_check(&answer->input, &call->err));
     TRY(buf_check(&answer->context, &call->err));
     TRY(call->adapter->write_reply(call, reply));
@@ -37,10 +77,10 @@ void new_result_release(struct new_result *result)
 
 void call_release(struct call *call)
 {
-    struct buf *buffers[] = {&call->event.edits,       &call->event.result.parts,
-                             &call->event.script_text, &call->event.held,
-                             &call->answer.input,      &call->answer.context,
-                             &call->answer.notice,     &call->recorded_files};
+    struct buf *buffers[] = {
+        &call->event.edits,    &call->event.result.parts, &call->event.script_text,
+        &call->event.held,     &call->answer.input,       &call->answer.output,
+        &call->answer.context, &call->answer.notice,      &call->recorded_files};
     for (size_t i = 0; i < COUNT_OF(buffers); i++)
         buf_release(buffers[i]);
     new_result_release(&call->answer.result);
@@ -111,4 +151,12 @@ bool call_is_own_tool(const struct call *call, const char *name)
     if (span_ends(server, ON_CLASH) && server.len > strlen(ON_CLASH))
         server.len -= strlen(ON_CLASH);
     return span_ends(server, call->host->mcp.tool_separator);
+}
+
+void add_json_strings(struct buf *out, struct span json, const char *ending)
+{
+    for (struct span string; jspan_next_string(&json, &string);) {
+        jspan_unescape(out, string);
+        buf_add_text(out, ending);
+    }
 }

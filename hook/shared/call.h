@@ -111,6 +111,7 @@ struct answer {
     enum decision decision;
     struct buf input; /* the new input, as JSON */
     struct new_result result;
+    struct buf output;  /* that result as JSON, once the adapter has given it the host's shape */
     struct buf context; /* for the model: the legend, or the reason for the decision */
     struct buf notice;  /* for the person; it must not reach the model */
 };
@@ -140,12 +141,16 @@ struct adapter {
                                       enum block_action action, struct buf *original);
     /* Let a forked conversation use its ancestors' assets. */
     void (*follow_fork)(const struct call *call);
-    /* Deny the call, or ask, if the host's rules keep its model from this file. */
+    /* Ask the person if the host's rules may keep its model from this file. */
     void (*check_read)(struct call *call, const char *path);
 };
 
 #define LATE_REASON                                                                                \
     "agent-media ran out of time checking the references in this call. Try it again."
+
+/* What to print if time runs out, or NULL. It is set once references are being resolved, since a
+ * call that ran with them unexpanded could overwrite real data. */
+extern _Atomic(const char *) call_late_reply;
 
 /* ---- One event, from start to end ---- */
 
@@ -195,8 +200,5 @@ void call_deny(struct call *call);
  * the proxy adds a look to theirs. */
 bool call_is_own_tool(const struct call *call, const char *name);
 
-/* Did the model ask for this call's pictures, which are in the store already? */
-static inline bool call_is_look(const struct call *call)
-{
-    return call_is_own_tool(call, "inspect_media") || call_is_own_tool(call, "compare_media");
-}
+/* Append what each string in `json` says, and `ending` after each. */
+void add_json_strings(struct buf *out, struct span json, const char *ending);

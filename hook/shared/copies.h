@@ -5,17 +5,12 @@
 
 #include "hook/shared/call.h"
 
-/* Is the file that the tool names agent-media:ID, in any form? If so, `*value` is that JSON string.
- */
-bool copies_find_path(const struct call *call, struct span *value, struct reference *reference);
+/* Is the file that the tool names agent-media:ID, in any form? */
+bool copies_find_path(const struct call *call, struct reference *reference);
 
-/* Fail, with the next step, if a tool would write to such a path. It would make a stray file, and
- * the model would believe that it had changed the asset. */
-int copies_refuse_write(struct call *call);
-
-/* Answer with an input in which a copy's path replaces `value`. Fails, with the next step, if the
+/* Answer with an input in which a copy's path replaces that name. Fails, with the next step, if the
  * tool could not show the asset. */
-int copies_open_for_read(struct call *call, struct span value, const struct reference *reference);
+int copies_open_for_read(struct call *call, const char *id);
 
 /* Replace each agent-media:ID/path that is a word of the event's script, or follows @ or = in one.
  * If there is any, the event gets the new script, and the answer the new input. */

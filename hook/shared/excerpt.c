@@ -1,5 +1,7 @@
 #include "hook/shared/excerpt.h"
 
+#include <sys/param.h>
+
 #include "common/base/limits.h"
 #include "common/base/simd/simd.h"
 #include "common/scan/scanner.h"
@@ -11,13 +13,9 @@ enum {
     EDGE_CHARS = 512, /* at each end of the lines, in which a piece of a payload would show */
 };
 
-void excerpt_release(struct excerpt *excerpt)
+bool excerpt_read_file(struct call *call, struct buf *out)
 {
-    buf_release(&excerpt->file);
-}
-
-bool excerpt_read_file(struct call *call, const char *path, struct buf *out)
-{
+    const char *path = call->event.path.text;
     CLEANUP(buf_release) struct buf raw = {0};
     if (!record_recall(call, path, &raw) &&
         file_read_regular(path, 0, EVENT_SIZE_MAX, &raw, NULL) < 0)
@@ -27,7 +25,7 @@ bool excerpt_read_file(struct call *call, const char *path, struct buf *out)
     buf_reserve(out, rest.len);
     for (const char *end; (end = span_find(rest, SPAN("\r\n")));) {
         buf_add(out, span_between(rest.ptr, end));
-        rest = span_between(end + 1, span_end(rest));
+        rest = span_from(rest, end + 1);
     }
     buf_add(out, rest);
     return !out->failed;
@@ -60,7 +58,7 @@ static const char *line_start(struct span file, const char *at)
 
 static const char *line_end(struct span file, const char *at)
 {
-    const char *end = span_find(span_between(at, span_end(file)), SPAN("\n"));
+    const char *end = span_find(span_from(file, at), SPAN("\n"));
     return end ? end : span_end(file);
 }
 
@@ -108,7 +106,7 @@ static bool is_large_only_by_payloads(const struct config *config, struct span f
 static bool read_lines(struct call *call, const struct read_request *request,
                        struct excerpt *excerpt)
 {
-    if (!excerpt_read_file(call, call->event.path.text, &excerpt->file))
+    if (!excerpt_read_file(call, &excerpt->file))
         return false;
     struct span file = buf_span(&excerpt->file);
     struct span asked = skip_lines(file, request->first_line - 1);
@@ -120,9 +118,9 @@ static bool read_lines(struct call *call, const struct read_request *request,
          !is_large_only_by_payloads(call->config, file, asked, request->refused_over)))
         return false;
 
-    size_t room = request->chars_max + (request->was_cut ? 0 : request->shown.len);
-    room = room > request->shown.len ? room : request->shown.len;
-    room = room < file.len ? room : file.len;
+    size_t shown = request->shown.len;
+    size_t room = MIN(
+        request->was_cut ? MAX(request->chars_max, shown) : request->chars_max + shown, file.len);
     struct cover cover = cover_payloads(call->config, file, asked, room);
     if (!cover.last_payload_end && !request->refused_over)
         return false;
@@ -133,8 +131,7 @@ static bool read_lines(struct call *call, const struct read_request *request,
     if (!excerpt->is_complete) {
         /* Cut at the end of a line if there is one after the last payload, and never inside a
          * payload. */
-        const char *limit = span_end(span_head(excerpt->text, cover.removed + room));
-        limit = limit > cover.last_payload_end ? limit : cover.last_payload_end;
+        const char *limit = MAX(cover.start + cover.removed + room, cover.last_payload_end);
         const char *last_line = line_start(file, limit);
         excerpt->text =
             span_between(cover.start, last_line > cover.last_payload_end ? last_line - 1 : limit);
@@ -156,7 +153,7 @@ bool excerpt_find(struct call *call, const struct read_request *request, struct 
 {
     if ((request->was_cut || may_split_payload(request)) && read_lines(call, request, excerpt))
         return true;
-    excerpt_release(excerpt);
+    buf_release(&excerpt->file);
     *excerpt = (struct excerpt){
         .text = request->shown, .first_line = request->first_line, .is_complete = true};
     return !request->was_cut;
@@ -192,12 +189,23 @@ static void explain_joined_lines(struct call *call, const struct excerpt *excerp
                  count > 1 ? "each " : "");
 }
 
+/* The numbers inside a payload are dropped with it, so each line that is left has its own. */
+static void number_lines(const struct excerpt *excerpt, struct splice *edits)
+{
+    struct span rest = excerpt->text;
+    size_t number = excerpt->first_line;
+    for (struct span line; rest.len && span_next(&rest, '\n', &line);)
+        buf_printf(splice_replace(edits, span_head(line, 0)), "%zu: ", number++);
+}
+
 void excerpt_explain(struct call *call, const struct excerpt *excerpt,
-                     const struct capture_result *captured)
+                     struct capture_result *captured)
 {
     size_t last = excerpt->first_line + count_lines(excerpt->text) - 1;
     size_t total = count_lines(buf_span(&excerpt->file));
-    if (!call->host->numbers_lines)
+    if (call->host->numbers_lines)
+        number_lines(excerpt, &captured->edits);
+    else
         explain_joined_lines(call, excerpt, captured);
     if (!excerpt->is_complete)
         call_say(
@@ -208,12 +216,4 @@ void excerpt_explain(struct call *call, const struct excerpt *excerpt,
     else if (excerpt->file.len && (excerpt->first_line > 1 || last < total))
         call_say(call, "This is only lines %zu-%zu of the file's %zu.", excerpt->first_line, last,
                  total);
-}
-
-void excerpt_number_lines(const struct excerpt *excerpt, struct splice *edits)
-{
-    struct span rest = excerpt->text;
-    size_t number = excerpt->first_line;
-    for (struct span line; rest.len && span_next(&rest, '\n', &line);)
-        buf_printf(splice_replace(edits, span_head(line, 0)), "%zu: ", number++);
 }

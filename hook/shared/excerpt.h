@@ -11,20 +11,15 @@ struct excerpt {
     bool is_complete; /* it reaches the last line that was asked for */
 };
 
-void excerpt_release(struct excerpt *excerpt);
-
 /* Find the lines of the event's file that `request` asks for. The host's own text is used if it
  * splits no payload. Returns false if that text was cut and the file cannot supply the rest, or if
  * the host refused a file that is too large even without its payloads. */
 bool excerpt_find(struct call *call, const struct read_request *request, struct excerpt *excerpt);
 
-/* Tell the model where these lines end, and which were joined into one by `captured`. */
+/* Tell the model where these lines end. Then keep its line numbers right: say which lines
+ * `captured` joined into one, or add edits that number them, on a host that does. */
 void excerpt_explain(struct call *call, const struct excerpt *excerpt,
-                     const struct capture_result *captured);
+                     struct capture_result *captured);
 
-/* Add edits that put "N: " before each line. Those inside a payload are dropped with it, so each
- * line that is left has its number in the file. */
-void excerpt_number_lines(const struct excerpt *excerpt, struct splice *edits);
-
-/* Append the whole file as the host shows it: with no BOM, and LF for CRLF. */
-bool excerpt_read_file(struct call *call, const char *path, struct buf *out);
+/* Append the whole of the event's file as the host shows it: with no BOM, and LF for CRLF. */
+bool excerpt_read_file(struct call *call, struct buf *out);

@@ -10,7 +10,7 @@
 
 /* pre_tool.c: turn the references in a tool's input into their data, deny the call, or have the
  * host ask the person. */
-int check_tool_input(struct call *call);
+void check_tool_input(struct call *call);
 
 /* shell_guard.c: deny a script or a patch that would use a reference or a note in place of data. */
 int guard_script(struct call *call);

@@ -74,7 +74,7 @@ void notice_captured(struct call *call, const struct capture_result *captured)
 
 void notice_expanded(struct call *call)
 {
-    if (!call->expansions.count || call->answer.decision == DECISION_DENY || !is_wanted(call))
+    if (!call->expansions.count || !is_wanted(call))
         return;
     struct subject expanded = {0};
     for (size_t i = 0; i < call->expansions.count; i++) {

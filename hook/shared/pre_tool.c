@@ -3,11 +3,10 @@
 
 #include "common/base/limits.h"
 #include "common/engine/call_record.h"
-#include "common/engine/expand/expand.h"
 #include "common/hosts/project.h"
 #include "hook/shared/copies.h"
-#include "hook/shared/deadline.h"
 #include "hook/shared/guards.h"
+#include "hook/shared/notice.h"
 
 /* Our own tools. Their `id_members` take an id in any form, so a reference there is not
  * expanded. */
@@ -34,7 +33,7 @@ static const struct own_tool *find_own_tool(const struct call *call)
 
 static int prepare_to_resolve(struct call *call)
 {
-    deadline_set_denial(call->adapter->late_denial);
+    call_late_reply = call->adapter->late_denial;
     TRY(call_find_scope(call));
     if (call->adapter->follow_fork)
         call->adapter->follow_fork(call);
@@ -42,15 +41,6 @@ static int prepare_to_resolve(struct call *call)
     if (*call->event.cwd.text && !call->options->dry_run)
         (void)!chdir(call->event.cwd.text);
     return 0;
-}
-
-static void add_cell_source(struct buf *out, struct span cell)
-{
-    struct span source = jspan_get(cell, "source");
-    jspan_unescape(out, source);
-    for (struct jspan_iter line = jspan_iterate(source); jspan_next(&line);)
-        jspan_unescape(out, line.value);
-    buf_add_text(out, "\n\n");
 }
 
 /* NotebookEdit writes the text of one cell. So replace the notebook by the text of its cells,
@@ -61,8 +51,10 @@ static void keep_cell_sources(struct buf *notebook, struct span cell_id)
     struct span cells = jspan_get(jspan_whole(buf_span(notebook)), "cells");
     for (int pass = 0; pass < 2; pass++)
         for (struct jspan_iter cell = jspan_iterate(cells); jspan_next(&cell);)
-            if ((cell_id.len && span_equals(jspan_get(cell.value, "id"), cell_id)) == (pass == 0))
-                add_cell_source(&sources, cell.value);
+            if ((cell_id.len && span_equals(jspan_get(cell.value, "id"), cell_id)) == (pass == 0)) {
+                add_json_strings(&sources, jspan_get(cell.value, "source"), "");
+                buf_add_text(&sources, "\n\n");
+            }
     buf_release(notebook);
     *notebook = sources;
 }
@@ -70,7 +62,14 @@ static void keep_cell_sources(struct buf *notebook, struct span cell_id)
 static int expand_write(struct call *call, struct expand_options options, struct splice *edits)
 {
     const struct event *event = &call->event;
-    TRY(copies_refuse_write(call));
+    /* This would make a stray file, and the model would believe that it had changed the asset. */
+    struct reference named;
+    if (copies_find_path(call, &named))
+        return error_set(
+            &call->err, -EROFS,
+            "stored media cannot be changed. Run `agent-media save %s FILE` and edit "
+            "that file. If a tool needs the result, `agent-media add FILE` prints its id",
+            named.id);
     if (event->path_is_uncertain)
         return error_set(&call->err, -EINVAL,
                          "it cannot tell which file that path means. Give the absolute path");
@@ -106,8 +105,11 @@ static int expand_address(struct call *call, const struct expand_options *option
     return 0;
 }
 
+/* `own` is NULL unless the tool is one of ours. */
 static int expand_input(struct call *call, const struct own_tool *own)
 {
+    if (!expand_is_needed(call->event.input))
+        return 0;
     CLEANUP(splice_release) struct splice edits = {0};
     CLEANUP(buf_release) struct buf report = {0};
     struct expand_options options = {.store = call->store,
@@ -132,38 +134,9 @@ static int expand_input(struct call *call, const struct own_tool *own)
     return 0;
 }
 
-static void deny_for_error(struct call *call)
-{
-    call_deny(call);
-    call_say(call, "agent-media stopped this call: %s%s", call->err.text,
-             span_ends(span_of(call->err.text), "?") ? "" : ".");
-}
-
 static bool is_denied(const struct call *call)
 {
     return call->answer.decision == DECISION_DENY;
-}
-
-/* `own` is NULL unless the tool is one of ours. */
-static void expand_or_deny(struct call *call, const struct own_tool *own)
-{
-    if (expand_is_needed(call->event.input) && expand_input(call, own) < 0)
-        deny_for_error(call);
-}
-
-/* Leave a record of this call for two readers. Our MCP server cannot otherwise tell which
- * conversation is calling, and the event after the call sees only the expanded input. */
-static void leave_record(const struct call *call)
-{
-    if (call->options->dry_run || is_denied(call))
-        return;
-    if (call->expansions.count)
-        call_record_enable(call->config);
-    struct call_site site = {0};
-    COPY_TEXT(site.conversation, call->event.session);
-    if (find_own_tool(call))
-        project_find_worktree(call->event.cwd.text, &site.worktree);
-    call_record_write(call->config, call->event.call_id, &site, &call->expansions);
 }
 
 static int check_other_tool(struct call *call)
@@ -175,11 +148,9 @@ static int check_other_tool(struct call *call)
     if (own && own->reads_file && call->adapter->check_read &&
         jspan_copy(jspan_get(call->event.input, "file_path"), file.text, sizeof file.text))
         call->adapter->check_read(call, file.text);
-    if (!is_denied(call))
-        expand_or_deny(call, own);
-    if (call_is_own_tool(call, "publish_media") && !is_denied(call))
+    TRY(expand_input(call, own));
+    if (call_is_own_tool(call, "publish_media"))
         ask_about_publish_tool(call);
-    leave_record(call);
     return 0;
 }
 
@@ -189,50 +160,65 @@ static int check_script(struct call *call)
     if (!span_has(text, "agent-media") && !expand_is_needed(text))
         return 0;
     TRY(prepare_to_resolve(call));
-    if (copies_put_in_script(call) < 0 || guard_script(call) < 0)
-        deny_for_error(call);
+    TRY(copies_put_in_script(call));
+    TRY(guard_script(call));
     if (!is_denied(call))
         ask_about_script(call);
-    if (call->expansions.count)
-        leave_record(call);
     return 0;
 }
 
-static int check_read(struct call *call)
+static int check_by_role(struct call *call)
 {
-    struct span value;
     struct reference reference;
-    if (!copies_find_path(call, &value, &reference))
-        return 0;
-    TRY(prepare_to_resolve(call));
-    if (copies_open_for_read(call, value, &reference) < 0)
-        deny_for_error(call);
-    return 0;
-}
-
-int check_tool_input(struct call *call)
-{
     switch (call->event.role) {
     case TOOL_OTHER:
         return check_other_tool(call);
     case TOOL_SHELL:
         return check_script(call);
     case TOOL_READ:
-        return check_read(call);
+        if (!copies_find_path(call, &reference))
+            return 0;
+        TRY(prepare_to_resolve(call));
+        return copies_open_for_read(call, reference.id);
     case TOOL_PATCH:
         guard_patch(call);
         return 0;
     case TOOL_WRITE:
     case TOOL_EDIT:
-        expand_or_deny(call, NULL);
-        return 0;
     case TOOL_CELL_EDIT:
-    case TOOL_FETCH: /* the results of these two repeat their input */
-        expand_or_deny(call, NULL);
-        if (call->expansions.count)
-            leave_record(call);
-        return 0;
+    case TOOL_FETCH:
+        return expand_input(call, NULL);
     default:
         return 0;
     }
+}
+
+/* Leave a record of this call for two readers. Our MCP server cannot otherwise tell which
+ * conversation is calling, and the event after the call sees only the expanded input. The result
+ * of a write or an edit does not repeat that. */
+static void leave_record(const struct call *call)
+{
+    enum tool_role role = call->event.role;
+    if (call->expansions.count && role != TOOL_WRITE && role != TOOL_EDIT)
+        call_record_enable(call->config);
+    else if (role != TOOL_OTHER)
+        return;
+    struct call_site site = {0};
+    COPY_TEXT(site.conversation, call->event.session);
+    if (find_own_tool(call))
+        project_find_worktree(call->event.cwd.text, &site.worktree);
+    call_record_write(call->config, call->event.call_id, &site, &call->expansions);
+}
+
+void check_tool_input(struct call *call)
+{
+    if (check_by_role(call) < 0) {
+        call_deny(call);
+        call_say(call, "agent-media stopped this call: %s%s", call->err.text,
+                 span_ends(span_of(call->err.text), "?") ? "" : ".");
+    }
+    if (is_denied(call) || call->options->dry_run)
+        return;
+    leave_record(call);
+    notice_expanded(call);
 }

@@ -12,33 +12,24 @@
 #include "hook/shared/record.h"
 #include "hook/shared/shown.h"
 
+#define CAPTURE_VARIABLE "AGENT_MEDIA_CAPTURE"
+
 /* What the media is captured from: the result's parts, with the full text in place of the first. */
 struct source {
-    struct buf inputs; /* of struct capture_input */
+    const struct tool_result *result;
+    struct capture_input *parts;
+    size_t count;
     enum {
         FROM_PARTS,
         FROM_SAVED_COPY,
         FROM_LINES
     } kind;
-    struct buf saved;
-    struct excerpt excerpt;
+    struct excerpt full; /* of a saved copy, only its `file` is set */
 };
 
 static void source_release(struct source *source)
 {
-    buf_release(&source->inputs);
-    buf_release(&source->saved);
-    excerpt_release(&source->excerpt);
-}
-
-static struct capture_input *first_input(const struct source *source)
-{
-    return BUF_ITEMS(&source->inputs, struct capture_input);
-}
-
-static size_t input_count(const struct source *source)
-{
-    return BUF_COUNT(&source->inputs, struct capture_input);
+    buf_release(&source->full.file);
 }
 
 /* ---- Finding the full text ---- */
@@ -60,23 +51,22 @@ static bool is_block_list(struct span value)
     return jspan_is_array(value);
 }
 
-static void find_full_text(struct call *call, const struct tool_result *result,
-                           struct source *source)
+static void find_full_text(struct call *call, struct source *source)
 {
+    const struct tool_result *result = source->result;
     const char *path = result->saved_path.text;
-    if (*path &&
-        (record_recall(call, path, &source->saved) ||
-         result_read_saved(call, path, &source->saved)) &&
-        source->saved.len) {
-        struct span text = buf_span(&source->saved);
+    struct buf *saved = &source->full.file;
+    if (*path && (record_recall(call, path, saved) || result_read_saved(call, path, saved)) &&
+        saved->len) {
+        struct span text = buf_span(saved);
         struct span blocks = result->saved_may_be_blocks ? jspan_whole(text) : NO_SPAN;
         record_file(call, path, text);
         source->kind = FROM_SAVED_COPY;
-        *first_input(source) = is_block_list(blocks) ? (struct capture_input){blocks, INPUT_JSON}
-                                                     : (struct capture_input){text, INPUT_TEXT};
-    } else if (result->read.first_line && excerpt_find(call, &result->read, &source->excerpt)) {
+        source->parts[0] = is_block_list(blocks) ? (struct capture_input){blocks, INPUT_JSON}
+                                                 : (struct capture_input){text, INPUT_TEXT};
+    } else if (result->read.first_line && excerpt_find(call, &result->read, &source->full)) {
         source->kind = FROM_LINES;
-        *first_input(source) = (struct capture_input){source->excerpt.text, INPUT_TEXT};
+        source->parts[0] = (struct capture_input){source->full.text, INPUT_TEXT};
     }
 }
 
@@ -88,7 +78,8 @@ static enum block_action choose(void *context, const struct media_block *block,
 {
     struct call *call = context;
     enum block_action action = BLOCK_KEEP;
-    if (call_is_look(call) || call->event.role == TOOL_READ) {
+    if (call->event.role == TOOL_READ || call_is_own_tool(call, "inspect_media") ||
+        call_is_own_tool(call, "compare_media")) {
         action = BLOCK_IGNORE;
         shown_interrupt(call);
     } else if (span_starts(block->type, "audio") || call->options->capture_blocks) {
@@ -108,9 +99,29 @@ static void recall_expansions(struct call *call)
         call_record_remove(call->config, call->event.call_id);
 }
 
+/* In `AGENT_MEDIA_CAPTURE=off COMMAND`, the variable reaches only the command and never the hook,
+ * so it is read from the command's text. */
+static void read_capture_prefix(void *context, const struct shell_command *command)
+{
+    enum text_action *action = context;
+    for (size_t i = 0, program = shell_program_index(command); i < program; i++) {
+        struct shell_word word = shell_unquote(command->words[i]);
+        const char *assignment = word.text;
+        if (span_starts_nocase(span_of(assignment), "$env:")) /* PowerShell */
+            assignment += strlen("$env:");
+        struct config config = {0};
+        if (span_starts(span_of(assignment), CAPTURE_VARIABLE "=") &&
+            config_set(&config, CAPTURE_VARIABLE, assignment + strlen(CAPTURE_VARIABLE "="),
+                       NULL) == 0)
+            *action = config.capture ? TEXT_CAPTURE : TEXT_LEAVE;
+    }
+}
+
+/* A list of objects is taken for content blocks, to spare every result a walk through them. */
 static bool takes_more_text(const struct capture_input *part)
 {
-    return part->kind == INPUT_TEXT || jspan_is_string(part->text) || is_block_list(part->text);
+    return part->kind == INPUT_TEXT || jspan_is_string(part->text) ||
+           (jspan_is_array(part->text) && jspan_is_object(span_trim(span_skip(part->text, 1))));
 }
 
 /* The text is the tool's and not ours, so it goes in the result, and never beside the legend. */
@@ -128,18 +139,21 @@ static void add_decoded(const struct capture_input *part, struct capture_result 
     (is_json ? jspan_escape : buf_add)(out, text);
 }
 
-static int capture(struct call *call, const struct tool_result *result, const struct source *source,
-                   struct capture_result *captured)
+static int capture(struct call *call, const struct source *source, struct capture_result *captured)
 {
     const struct event *event = &call->event;
     const char *file = event->role == TOOL_READ && *event->path.text ? event->path.text : NULL;
     /* A saved copy can stand in for one of our own only if it holds the whole result. */
-    bool copy_holds_all = source->kind == FROM_SAVED_COPY && input_count(source) == 1;
+    bool copy_holds_all = source->kind == FROM_SAVED_COPY && source->count == 1;
     /* Most results cannot show an image, and need not read which one was shown last. */
-    struct shown shown = {0};
-    bool is_explained = (event->role == TOOL_OTHER || first_input(source)->kind == INPUT_BLOCK ||
-                         *event->last_image_call) &&
-                        shown_recall(call, &shown);
+    bool may_show_image = call->adapter->reports_last_image
+                              ? *event->last_image_call
+                              : event->role == TOOL_OTHER || source->parts[0].kind == INPUT_BLOCK;
+    struct sha256_text repeatable = {""};
+    bool is_explained = may_show_image && shown_recall(call, &repeatable);
+    enum text_action text_action = TEXT_AS_CONFIGURED;
+    if (span_has(event->script.text, CAPTURE_VARIABLE))
+        shell_walk(event->script, read_capture_prefix, &text_action);
     const char *notice = NULL;
     recall_expansions(call);
     TRY(call_find_scope(call));
@@ -153,26 +167,26 @@ static int capture(struct call *call, const struct tool_result *result, const st
         .stem = file,
         .is_from_file = file,
         .arguments = event->input,
-        .original = copy_holds_all ? result->saved_path.text : file,
-        .last_shown = shown_may_be_repeated(call, &shown) ? shown.sha256 : NULL,
+        .original = copy_holds_all ? source->result->saved_path.text : file,
+        .last_shown = *repeatable.text ? repeatable.text : NULL,
         .notice = call->adapter->shows_notices ? &notice : NULL,
         .expansions = &call->expansions,
         .links = event->role == TOOL_OTHER,
-        .text = capture_prefix_of_call(call),
+        .text = text_action,
         .legend = {.subject = event->role == TOOL_READ    ? LEGEND_FILE
                               : event->role == TOOL_SHELL ? LEGEND_COMMAND
                                                           : LEGEND_RESULT,
                    .has_hook = true,
                    .edit_misses_references = event->edit_misses_references,
                    .is_explained = is_explained},
-        .decodes_texts = event->role == TOOL_OTHER && takes_more_text(first_input(source)),
+        .decodes_texts = event->role == TOOL_OTHER && takes_more_text(source->parts),
         .context = call,
         .choose = choose,
     };
-    TRY(capture_run(&options, first_input(source), input_count(source), captured, &call->err));
+    TRY(capture_run(&options, source->parts, source->count, captured, &call->err));
     shown_remember(call, captured);
     if (captured->decoded.len)
-        add_decoded(first_input(source), captured);
+        add_decoded(source->parts, captured);
     if (event->role == TOOL_SHELL)
         copies_store_changed(call);
     if (captured->legend.len)
@@ -209,44 +223,39 @@ static void shorten(struct buf *text, size_t max, const char *saved_path)
     buf_add(text, span_between(whole.ptr, head_end));
     buf_printf(text, "\n[%td bytes are left out here. To read them: agent-media capture < %s]\n",
                tail - head_end, saved_path);
-    buf_add(text, span_between(tail, span_end(whole)));
+    buf_add(text, span_from(whole, tail));
 }
 
-static void write_full_text(struct call *call, const struct tool_result *result,
-                            const struct source *source, struct capture_result *captured,
-                            struct new_result *out)
+static void write_full_text(struct call *call, const struct source *source,
+                            struct capture_result *captured, struct new_result *out)
 {
-    const struct excerpt *excerpt = &source->excerpt;
     if (source->kind == FROM_LINES) {
-        excerpt_explain(call, excerpt, captured);
-        if (call->host->numbers_lines)
-            excerpt_number_lines(excerpt, &captured->edits);
-        out->first_line = excerpt->first_line;
-        out->file_lines = span_count(buf_span(&excerpt->file), '\n') + 1;
-        out->is_complete = excerpt->is_complete;
+        excerpt_explain(call, &source->full, captured);
+        out->first_line = source->full.first_line;
+        out->file_lines = span_count(buf_span(&source->full.file), '\n') + 1;
+        out->is_complete = source->full.is_complete;
     }
-    splice_apply(&captured->edits, first_input(source)->text, &out->text);
-    out->text_is_blocks = first_input(source)->kind == INPUT_JSON;
+    splice_apply(&captured->edits, source->parts[0].text, &out->text);
+    out->text_is_blocks = source->parts[0].kind == INPUT_JSON;
     if (source->kind == FROM_SAVED_COPY)
-        shorten(&out->text, result->text_max, result->saved_path.text);
+        shorten(&out->text, source->result->text_max, source->result->saved_path.text);
 }
 
 /* ---- Accounts ---- */
 
-static size_t length_of(const struct buf *inputs)
+static size_t length_of(const struct source *source)
 {
     size_t length = 0;
-    for (size_t i = 0; i < BUF_COUNT(inputs, struct capture_input); i++)
-        length += BUF_ITEMS(inputs, struct capture_input)[i].text.len;
+    for (size_t i = 0; i < source->count; i++)
+        length += source->parts[i].text.len;
     return length;
 }
 
-/* Compare the characters that the model gets with those that it would get without us. */
-static void record_savings(const struct call *call, const struct tool_result *result,
-                           const struct source *source, struct capture_result *captured)
+/* Compare the characters that the model gets with the `before` that it would get without us. */
+static void record_savings(const struct call *call, const struct source *source, size_t before,
+                           struct capture_result *captured)
 {
-    size_t before = length_of(&result->parts);
-    size_t after = length_of(&source->inputs) + captured->decoded.len;
+    size_t after = length_of(source) + captured->decoded.len;
     for (size_t i = 0; i < captured->count; i++) {
         const struct finding *finding = &captured->findings[i];
         /* The model gets a block as a picture, and not as characters. */
@@ -258,7 +267,7 @@ static void record_savings(const struct call *call, const struct tool_result *re
     struct output_limit limit = call->event.role == TOOL_SHELL  ? call->host->shell
                                 : call->event.role == TOOL_READ ? (struct output_limit){0}
                                                                 : call->host->result;
-    before = *result->saved_path.text && limit.max && before > limit.preview
+    before = *source->result->saved_path.text && limit.max && before > limit.preview
                  ? limit.preview
                  : output_received(limit, before);
     capture_count_blocks(captured);
@@ -270,7 +279,7 @@ static void print_table(const struct call *call, const struct source *source,
                         const struct capture_result *captured)
 {
     static const char *const names[] = {"result", "saved result", "file"};
-    struct span text = first_input(source)->text;
+    struct span text = source->parts[0].text;
     fprintf(stderr, "%s %s:\n  %-24s %-24s %9s %12s\n", call->event.name, call->event.tool, "WHERE",
             "TYPE", "SIZE", "CHARS SAVED");
     for (size_t i = 0; i < captured->count; i++) {
@@ -288,21 +297,24 @@ static void print_table(const struct call *call, const struct source *source,
     }
 }
 
-int result_capture(struct call *call, const struct tool_result *result, struct new_result *out)
+int result_capture(struct call *call, struct tool_result *result, struct new_result *out)
 {
-    CLEANUP(source_release) struct source source = {0};
+    CLEANUP(source_release)
+    struct source source = {.result = result,
+                            .parts = BUF_ITEMS(&result->parts, struct capture_input),
+                            .count = BUF_COUNT(&result->parts, struct capture_input)};
     CLEANUP(capture_result_release) struct capture_result captured = {0};
     TRY(buf_check(&result->parts, &call->err));
-    buf_add(&source.inputs, buf_span(&result->parts));
-    if (!source.inputs.len)
-        return buf_check(&source.inputs, &call->err);
-    find_full_text(call, result, &source);
-    TRY(capture(call, result, &source, &captured));
+    if (!source.count)
+        return 0;
+    size_t before = length_of(&source);
+    find_full_text(call, &source);
+    TRY(capture(call, &source, &captured));
     /* A file that the host refused is shown even if its payloads lie beyond these lines. */
     if (source.kind != FROM_PARTS &&
         (!splice_is_empty(&captured.edits) || result->read.refused_over))
-        write_full_text(call, result, &source, &captured, out);
-    record_savings(call, result, &source, &captured);
+        write_full_text(call, &source, &captured, out);
+    record_savings(call, &source, before, &captured);
     if (call->options->dry_run && captured.count)
         print_table(call, &source, &captured);
     out->edits = splice_take(&captured.edits);

@@ -4,13 +4,9 @@
 
 #include "hook/shared/call.h"
 
-/* The legend goes to the call's answer. */
-int result_capture(struct call *call, const struct tool_result *result, struct new_result *out);
+/* The legend goes to the call's answer. This uses up the result's parts. */
+int result_capture(struct call *call, struct tool_result *result, struct new_result *out);
 
 /* Append a file in which the host saved a result. False if there is no such regular file, or if the
  * adapter does not vouch for it. */
 bool result_read_saved(const struct call *call, const char *path, struct buf *bytes);
-
-/* capture_prefix.c: what `AGENT_MEDIA_CAPTURE=off COMMAND` asks for. That variable reaches only the
- * command and never the hook, so it is read from the command's text. */
-enum text_action capture_prefix_of_call(const struct call *call);

@@ -9,12 +9,6 @@
 #include "common/base/ascii.h"
 #include "common/engine/expand/placeholder.h"
 
-/* A text that stands for data: a reference with a form, known or not, or a note. */
-struct stand_in {
-    struct span text;
-    struct reference reference; /* its text is absent for a note */
-};
-
 /* What has been found so far among the commands of a script. */
 struct survey {
     struct span script;
@@ -28,21 +22,19 @@ static bool is_ours(const struct survey *survey, struct span text)
     return survey && survey->is_ours[text.ptr - survey->script.ptr];
 }
 
-/* Find the first stand-in that does not go to agent-media. `survey` may be NULL. */
-static bool find_stand_in(struct span text, const struct survey *survey, struct stand_in *found)
+/* Find the first text that stands for data and does not go to agent-media: a reference with a form,
+ * known or not, or a note, for which `found` gets only the text. `survey` may be NULL. */
+static bool find_stand_in(struct span text, const struct survey *survey, struct reference *found)
 {
-    struct span rest = text;
-    for (struct reference reference; reference_next(&rest, &reference);) {
+    for (struct span rest = text; reference_next(&rest, found);) {
         /* A host or a branch may have our name too, as in agent-media:8080/health. */
-        bool has_form = reference.form != FORM_MENTION ||
-                        (reference.has_unknown_form && reference_id_is_generated(reference.id));
-        *found = (struct stand_in){reference.text, reference};
-        if (has_form && !is_ours(survey, reference.text))
+        bool has_form = found->form != FORM_MENTION ||
+                        (found->has_unknown_form && reference_id_is_generated(found->id));
+        if (has_form && !is_ours(survey, found->text))
             return true;
     }
-    rest = text;
-    for (struct placeholder note; placeholder_next(&rest, &note);) {
-        *found = (struct stand_in){.text = note.text};
+    for (struct placeholder note; placeholder_next(&text, &note);) {
+        *found = (struct reference){.text = note.text};
         if (!is_ours(survey, note.text))
             return true;
     }
@@ -114,9 +106,9 @@ static void survey_command(void *context, const struct shell_command *command)
     follow_expansion(survey, command, expands && !has_output_flag(command));
 }
 
-static void explain_stand_in(struct call *call, const struct stand_in *found)
+static void explain_stand_in(struct call *call, const struct reference *found)
 {
-    const char *id = found->reference.id;
+    const char *id = found->id;
     if (!*id) {
         call_say(call,
                  "agent-media stopped this command, because the text that starts \"%.*s\" stands "
@@ -129,7 +121,7 @@ static void explain_stand_in(struct call *call, const struct stand_in *found)
              "agent-media stopped this command, because a shell would get the text %.*s and not "
              "its data.",
              SPAN_ARGS(found->text));
-    if (found->reference.form == FORM_URL)
+    if (found->form == FORM_URL)
         call_say(call, "Use \"$(agent-media url %s)\" for the URL.", id);
     else if (call->host->shell_takes_paths && !call->event.script.is_powershell)
         call_say(call,
@@ -155,7 +147,7 @@ int guard_script(struct call *call)
     struct survey survey = {.script = script.text, .is_ours = marks};
     shell_walk(script, survey_command, &survey);
 
-    struct stand_in found;
+    struct reference found;
     bool has_stand_in = find_stand_in(script.text, &survey, &found);
     if (!has_stand_in && !survey.overwritten.ptr)
         return 0;
@@ -174,10 +166,10 @@ int guard_script(struct call *call)
 
 void guard_patch(struct call *call)
 {
-    struct stand_in found;
+    struct reference found;
     if (!find_stand_in(call->event.input, NULL, &found))
         return;
-    call->answer.decision = DECISION_DENY;
+    call_deny(call);
     call_say(call, "agent-media stopped this call, because a patch would write a reference as "
                    "text, and not its data. " WAY_TO_WRITE);
 }

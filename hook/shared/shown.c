@@ -7,6 +7,13 @@
 
 #define REPEAT_WINDOW_MS (120 * SECOND_MS)
 
+struct shown {
+    char sha256[SHA256_TEXT_SIZE]; /* "" if the last image was not one that a tool volunteered */
+    char tool[sizeof(((struct event *)0)->tool)];
+    char call_id[sizeof(((struct event *)0)->call_id)];
+    int64_t time;
+};
+
 static bool find_file(const struct call *call, struct path *path)
 {
     char agent[sizeof call->event.session + sizeof call->event.agent];
@@ -24,30 +31,25 @@ static void save(const struct path *path, const struct shown *shown)
                    FILE_REPLACE | FILE_UNSYNCED, NULL);
 }
 
-bool shown_recall(const struct call *call, struct shown *shown)
+bool shown_recall(const struct call *call, struct sha256_text *repeatable)
 {
+    const struct event *event = &call->event;
     struct path path;
     CLEANUP(buf_release) struct buf bytes = {0};
-    if ((call->adapter->reports_last_image && !*call->event.last_image_call) ||
-        !find_file(call, &path) ||
-        file_read_regular(path.text, 0, sizeof *shown, &bytes, NULL) < 0 ||
-        bytes.len != sizeof *shown)
+    if (!find_file(call, &path) ||
+        file_read_regular(path.text, 0, sizeof(struct shown), &bytes, NULL) < 0 ||
+        bytes.len != sizeof(struct shown))
         return false;
-    memcpy(shown, bytes.ptr, sizeof *shown);
-    shown->sha256[SHA256_TEXT_SIZE - 1] = '\0';
+    const struct shown *last = BUF_ITEMS(&bytes, struct shown);
     /* The host may have compacted or rewound the conversation since, or shown another image. */
-    return !call->adapter->reports_last_image ||
-           strncmp(shown->call_id, call->event.last_image_call, sizeof shown->call_id) == 0;
-}
-
-bool shown_may_be_repeated(const struct call *call, const struct shown *shown)
-{
+    if (call->adapter->reports_last_image && strcmp(last->call_id, event->last_image_call) != 0)
+        return false;
     int64_t now = clock_now();
     /* With the same id, the hook is running twice for one call, and that is the image's first. */
-    return call->config->skip_repeats && *shown->sha256 && shown->time <= now &&
-           shown->time >= now - REPEAT_WINDOW_MS &&
-           strncmp(shown->tool, call->event.tool, sizeof shown->tool) == 0 &&
-           strncmp(shown->call_id, call->event.call_id, sizeof shown->call_id) != 0;
+    if (call->config->skip_repeats && last->time <= now && last->time >= now - REPEAT_WINDOW_MS &&
+        strcmp(last->tool, event->tool) == 0 && strcmp(last->call_id, event->call_id) != 0)
+        COPY_TEXT(repeatable->text, last->sha256);
+    return true;
 }
 
 void shown_remember(const struct call *call, const struct capture_result *captured)

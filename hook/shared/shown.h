@@ -4,18 +4,9 @@
 
 #include "hook/shared/call.h"
 
-struct shown {
-    char sha256[SHA256_TEXT_SIZE]; /* "" if the last image was not one that a tool volunteered */
-    char tool[sizeof(((struct event *)0)->tool)];
-    char call_id[sizeof(((struct event *)0)->call_id)];
-    int64_t time;
-};
-
-/* Read the note. False if this agent has been shown no image, and so has had no legend for one. */
-bool shown_recall(const struct call *call, struct shown *shown);
-
-/* If this call's first image is the same as that one, may it be skipped? */
-bool shown_may_be_repeated(const struct call *call, const struct shown *shown);
+/* Has this agent been shown an image, and so had a legend for one? If this call's first image may
+ * be skipped as a repeat of it, `repeatable` gets its hash. */
+bool shown_recall(const struct call *call, struct sha256_text *repeatable);
 
 /* After a capture, note the last image that stayed in the result. */
 void shown_remember(const struct call *call, const struct capture_result *captured);

@@ -9,7 +9,7 @@ export interface Block {
 }
 
 /** A message that is about to join the conversation. `door` names the route that it came by. */
-export interface Row {
+interface Row {
   door: string;
   agentId?: string;
   origin: { tool?: string };
@@ -24,7 +24,7 @@ export interface ToolCall {
   [argument: string]: unknown;
 }
 
-export interface ToolResult {
+interface ToolResult {
   deny?: string;
   isError?: true;
   text?: string;
@@ -33,23 +33,10 @@ export interface ToolResult {
 }
 
 /** What the client's permission rules say of a call, and the rule or setting that says it. */
-export interface Verdict {
+interface Verdict {
   decision: "allow" | "ask" | "deny";
   rule?: string;
   setting?: string;
-}
-
-/** A part of the screen that is about to be drawn. Its `props` depend on its component. */
-export interface Site {
-  props: any;
-}
-
-/** A decision about a call, whose `input` is what would run. */
-export interface Check {
-  tool: string;
-  tool_use_id: string;
-  agentId?: string;
-  input: unknown;
 }
 
 type Element = "Box" | "Button" | "Code" | "Image" | "Link" | "Text";
@@ -107,16 +94,18 @@ interface Events {
   "session.append": [Row, unknown];
   "session.start": [{ surface: string | null }, unknown];
   "tool.call": [ToolCall, ToolResult];
-  "tool.check": [Check, Verdict];
+  /** The `input` is what would run. */
+  "tool.check": [{ tool: string; tool_use_id: string; agentId?: string; input: unknown }, Verdict];
   "ui.focus": [{ element?: string }, unknown];
-  "ui.render": [Site, unknown];
+  /** The `props` depend on the component that is about to be drawn. */
+  "ui.render": [{ props: any }, unknown];
 }
 
-type Handler<Name extends keyof Events> = (
+export type Handler<Name extends keyof Events> = (
   $: Engine,
   event: Events[Name][0],
   next: ((event: Events[Name][0]) => Promise<Events[Name][1]>) & { called?: boolean },
-) => Events[Name][1] | Promise<Events[Name][1]>;
+) => Promise<Events[Name][1]>;
 
 /**
  * The client tests a matcher, a part of the event, before it calls into the mod. It also reads the

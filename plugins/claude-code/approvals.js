@@ -32,7 +32,10 @@ export function registerApprovals(on) {
   on("tool.check", { tool: WRITES_AND_MCP }, async ($, check, next) => {
     const verdict = await next(check);
     const review = reviews.get(check.tool_use_id);
-    if (review && verdict.decision === "ask" && holdsBase64(check.input)) {
+    if (!review || verdict.decision !== "ask") return verdict;
+    // A call that was given only a path or a URL gets an ordinary prompt.
+    const json = JSON.stringify(check.input);
+    if (fold(json) !== json) {
       review.code = await describe($, check.tool, check.input);
       review.hasRow = !check.agentId;
       $.ui.invalidate("ui.render");
@@ -60,7 +63,7 @@ export function registerApprovals(on) {
   on(
     "ui.render",
     { component: "ToolResult", props: { tool: WRITES, output: HOLDS_BASE64 } },
-    (_, row, next) => {
+    async (_, row, next) => {
       const output = foldedResults.get(row.props.tool_use_id) ?? foldResult(row.props.output);
       foldedResults.set(row.props.tool_use_id, output);
       return next({ ...row, props: { ...row.props, output } });
@@ -85,15 +88,6 @@ export async function withReview($, id, notice, run) {
     reviews.delete(id);
     if (wasDrawn) $.ui.invalidate("ui.render");
   }
-}
-
-/**
- * A call that was given only a path or a URL gets an ordinary prompt.
- * @param {unknown} input
- */
-function holdsBase64(input) {
-  const json = JSON.stringify(input);
-  return fold(json) !== json;
 }
 
 /**

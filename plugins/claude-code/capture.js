@@ -2,10 +2,10 @@
 // attachments, the results of background tasks and the output of the person's own commands.
 import { mayHoldMedia } from "../shared/protocol.js";
 import { showNotice } from "./notices.js";
-import { commandIn, isOutput, showRealOutput } from "./own_command.js";
+import { commandBehind, showRealOutput } from "./own_command.js";
 import { ask } from "./program.js";
 
-/** @import { Block, Engine, On, Row } from "./api.js" */
+/** @import { Block, Engine, Handler, On } from "./api.js" */
 /** @import { Request } from "../shared/protocol.js" */
 
 /**
@@ -14,9 +14,6 @@ import { ask } from "./program.js";
  * @type {Map<string, unknown>}
  */
 const failedCommands = new Map();
-
-/** The person's last `! command`. Its output is the next row. */
-let ownCommand = "";
 
 /**
  * The client tests these matchers itself, so an ordinary result never reaches the mod. A handler
@@ -49,17 +46,13 @@ export function registerCapture(on) {
   );
 }
 
-/**
- * @param {Engine} $
- * @param {Row} row
- * @param {(row: Row) => Promise<unknown>} next
- */
+/** @type {Handler<"session.append">} */
 async function captureMessage($, row, next) {
   const text = row.message.content[0].text ?? "";
-  if (row.door === "command") ownCommand = commandIn(text) ?? ownCommand;
-  const isOwnOutput = row.door === "command" && isOutput(text);
+  const command = row.door === "command" ? commandBehind(text) : undefined;
+  const isOwnOutput = command !== undefined;
   const source = isOwnOutput
-    ? { tool: "Bash", input: { command: ownCommand } }
+    ? { tool: "Bash", input: { command } }
     : { agent: row.agentId, tool: row.origin.tool ?? row.message.name ?? row.door };
   const { content, notice } = await captureBlocks($, row.message.content, source);
   const stored = await next(content ? { ...row, message: { ...row.message, content } } : row);
@@ -70,21 +63,15 @@ async function captureMessage($, row, next) {
 
 /**
  * A result that did not fail has been through the settings hook.
- * @param {Engine} $
- * @param {Row} row
- * @param {(row: Row) => Promise<unknown>} next
+ * @type {Handler<"session.append">}
  */
 async function captureFailures($, row, next) {
   const results = [];
   const notices = [];
   for (const block of row.message.content) {
     const { tool_use_id: call_id = "", content: parts = [] } = block;
-    const source = {
-      agent: row.agentId,
-      tool: row.origin.tool,
-      call_id,
-      input: failedCommands.get(call_id),
-    };
+    const input = failedCommands.get(call_id);
+    const source = { agent: row.agentId, tool: row.origin.tool, call_id, input };
     failedCommands.delete(call_id);
     const blocks = typeof parts === "string" ? [{ type: "text", text: parts }] : parts;
     const { content, notice } = block.is_error ? await captureBlocks($, blocks, source) : {};

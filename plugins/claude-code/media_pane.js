@@ -3,7 +3,7 @@ import { printable } from "./fold.js";
 import { showNotice } from "./notices.js";
 import { ask, runCommand } from "./program.js";
 
-/** @import { Engine, On, Site } from "./api.js" */
+/** @import { Engine, Handler, On } from "./api.js" */
 /**
  * @typedef {object} Asset The members of `agent-media ls --json` that are used here.
  * @property {string} asset_id
@@ -107,14 +107,6 @@ function runAsPerson($, words) {
 }
 
 /**
- * @param {Engine} $
- * @param {string[]} words
- */
-function openInViewer($, words) {
-  return runAsPerson($, words).catch((error) => $.ui.toast(error.message));
-}
-
-/**
  * Picking an asset counts as typing its id, which makes it usable in this conversation.
  * @param {Engine} $
  * @param {Asset} asset
@@ -126,11 +118,8 @@ async function pick($, asset) {
   await $.prompt.fill({ text: `${mention} `, mode: "insert" });
 }
 
-/**
- * @param {Engine} $
- * @param {Site} site
- */
-function drawPane($, site) {
+/** @type {Handler<"ui.render">} */
+async function drawPane($, site) {
   const { Box, Button, Image, Text } = $.ui.resolve(site);
   const dim = (/** @type {string} */ text) => Text({ dimColor: true, children: [text] });
   const current = assets[selected];
@@ -157,15 +146,21 @@ function drawPane($, site) {
 
   /** @type {(hotkey: string, label: string, onPress: () => unknown) => unknown} */
   const action = (hotkey, label, onPress) => Button({ hotkey, label, onPress, plain: true });
+  const view = (/** @type {string[]} */ words) =>
+    runAsPerson($, words).catch((error) => $.ui.toast(error.message));
   const actions = [
     dim("Enter: use in the prompt"),
-    action("o", "open", () => openInViewer($, ["open", current.asset_id])),
-    action("g", "gallery", () => openInViewer($, ["gallery", "--open"])),
+    action("o", "open", () => view(["open", current.asset_id])),
+    action("g", "gallery", () => view(["gallery", "--open"])),
   ];
   if (assets.length > PAGE_ROWS) {
     const label = `next page (${first + 1}-${first + page.length} of ${assets.length})`;
     const nextFirst = first + PAGE_ROWS < assets.length ? first + PAGE_ROWS : 0;
-    actions.push(action("n", label, () => turnPage($, nextFirst)));
+    const turnPage = async () => {
+      await select($, nextFirst);
+      await $.ui.focus({ requestId: PANE, key: `asset:${nextFirst}` });
+    };
+    actions.push(action("n", label, turnPage));
   }
   children.push(Box({ marginY: 1, columnGap: 3, flexWrap: "wrap", children: actions }));
 
@@ -174,19 +169,9 @@ function drawPane($, site) {
     const aspect = (2 * current.width) / current.height;
     const columns = Math.ceil(Math.min(PICTURE_ROWS * aspect, site.props.bodyColumns, 255));
     const rows = Math.min(Math.ceil(columns / aspect), PICTURE_ROWS);
-    const alt = " ";
-    children.push(Image({ source: { png: picture.png }, columns, rows, alt }));
+    children.push(Image({ source: { png: picture.png }, columns, rows, alt: " " }));
   }
   return Box({ flexDirection: "column", children });
-}
-
-/**
- * @param {Engine} $
- * @param {number} first
- */
-async function turnPage($, first) {
-  await select($, first);
-  await $.ui.focus({ requestId: PANE, key: `asset:${first}` });
 }
 
 /** @param {Asset} asset */

@@ -2,8 +2,7 @@
 // nothing about media: it carries text to agent-media-hook and back (program.js).
 //
 //   capture.js          failed calls, prompts, attachments and background results
-//   attached_images.js  an attached image, for a model that cannot see images
-//   typed_ids.js        an id that the person types in a prompt
+//   prompts.js          an id that the person types, and an image that the model cannot see
 //   reads.js            a Read that the client would cut or refuse
 //   writes.js           a write or a command that holds a reference
 //   read_rules.js       the client's rules for Read, applied to our own tools
@@ -12,14 +11,13 @@
 //   own_command.js      the real output of a `! command`
 //   media_pane.js       the /media command
 import { registerApprovals } from "./approvals.js";
-import { registerAttachedImages } from "./attached_images.js";
 import { registerCapture } from "./capture.js";
 import { registerMediaPane, startMediaPane } from "./media_pane.js";
 import { registerNotices, startNotices } from "./notices.js";
 import { registerOwnCommand } from "./own_command.js";
+import { registerPrompts } from "./prompts.js";
 import { applyReadRules } from "./read_rules.js";
 import { readFile } from "./reads.js";
-import { registerTypedIds } from "./typed_ids.js";
 import { registerWrites } from "./writes.js";
 
 /** @import { On } from "./api.js" */
@@ -34,8 +32,7 @@ export function register(on) {
     return next(start);
   });
   registerCapture(on);
-  registerAttachedImages(on);
-  registerTypedIds(on);
+  registerPrompts(on);
   on("tool.call", { tool: "Read" }, readFile);
   on("tool.call", { tool: /^mcp__.*__(add|publish)_media$/ }, applyReadRules);
   registerWrites(on);

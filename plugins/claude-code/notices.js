@@ -30,7 +30,7 @@ export function registerNotices(on) {
       return stored;
     },
   );
-  on("ui.render", { plugin: "agent-media", component: "notice" }, ($, row) =>
+  on("ui.render", { plugin: "agent-media", component: "notice" }, async ($, row) =>
     $.ui.resolve(row).Box({ paddingLeft: 2, children: [drawNotice($, row, row.props.text)] }),
   );
 }
@@ -51,12 +51,16 @@ export async function startNotices($, surface) {
  * @param {string} [agentId]
  */
 export function showNotice($, notice, agentId) {
-  if (!notice || !canDraw) return;
-  const content = [{ type: "text", text: notice }];
-  // Rows are stored in order, so the handler of an earlier row must not wait for this one.
-  $.session
-    .append({ agentId, message: { type: "system", name: "agent-media.notice", content } })
-    .catch(() => {});
+  if (notice && canDraw) appendRow($, "agent-media.notice", notice, agentId);
+}
+
+/**
+ * Rows are stored in order, so the handler of an earlier row must not wait for this one.
+ * @type {($: Engine, name: string, text: string, agentId?: string) => void}
+ */
+export function appendRow($, name, text, agentId) {
+  const message = { type: "system", name, content: [{ type: "text", text }] };
+  $.session.append({ agentId, message }).catch(() => {});
 }
 
 /**

@@ -1,14 +1,18 @@
 // The person's own `! command`. Its row shows what the model gets, so when media was taken out of
 // it, the mod draws the real output beneath. It also hides the legend, which is for the model.
 import { printable } from "./fold.js";
+import { appendRow } from "./notices.js";
 
 /** @import { Engine, On } from "./api.js" */
 
+const INPUT = /^<bash-input>(.*)<\/bash-input>/s;
 const OUTPUT = /^<bash-stdout>(.*)<\/bash-stdout><bash-stderr>(.*)<\/bash-stderr>/s;
+
+let lastCommand = "";
 
 /** @param {On} on */
 export function registerOwnCommand(on) {
-  on("ui.render", { plugin: "agent-media", component: "output" }, ($, row) => {
+  on("ui.render", { plugin: "agent-media", component: "output" }, async ($, row) => {
     const { Box, Text } = $.ui.resolve(row);
     const children = [
       Text({ dimColor: true, children: ["The model gets the text above. Your command printed:"] }),
@@ -22,22 +26,18 @@ export function registerOwnCommand(on) {
       component: "UserMessage",
       props: { text: /^<system-reminder>\n[^]*agent-media/, isExpanded: false },
     },
-    ($, row) => $.ui.resolve(row).Box({}),
+    async ($, row) => $.ui.resolve(row).Box({}),
   );
 }
 
 /**
- * @param {string} text A row that came by the door "command".
- * @returns {string | undefined} The command, if this is the row that holds one.
+ * @param {string} text Each row that comes by the door "command". One has the command, and the next
+ *   its output.
+ * @returns {string | undefined} The command, if this row is its output.
  */
-export function commandIn(text) {
-  const command = /^<bash-input>(.*)<\/bash-input>/s.exec(text)?.[1];
-  return command && unescaped(command);
-}
-
-/** @param {string} text */
-export function isOutput(text) {
-  return OUTPUT.test(text);
+export function commandBehind(text) {
+  lastCommand = INPUT.exec(text)?.[1] ?? lastCommand;
+  return OUTPUT.test(text) ? unescaped(lastCommand) : undefined;
 }
 
 /**
@@ -50,10 +50,7 @@ export function showRealOutput($, original) {
     .filter(Boolean)
     .join("\n")
     .replace(/<\/?persisted-output>\n?/g, "");
-  const content = [{ type: "text", text: printable(unescaped(output)).trimEnd() }];
-  $.session
-    .append({ message: { type: "system", name: "agent-media.output", content } })
-    .catch(() => {});
+  appendRow($, "agent-media.output", printable(unescaped(output)).trimEnd());
 }
 
 /** @param {string} text */

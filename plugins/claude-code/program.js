@@ -1,5 +1,4 @@
 // How the mod runs agent-media-hook. hook/claude/mod.c answers its requests.
-import { parseReply } from "../shared/protocol.js";
 
 /** @import { Engine } from "./api.js" */
 /** @import { Reply, Request } from "../shared/protocol.js" */
@@ -35,7 +34,7 @@ export async function ask($, request, ...flags) {
   const { code } = step.value;
   // A project's or the marketplace's copy also loads for people who lack the program.
   if (code === 0 || (code === NOT_FOUND && !INSTALLED_AS.startsWith("/")))
-    return parseReply(stdout);
+    return JSON.parse(stdout || "{}");
   throw new Error(`${PROGRAM} exited with status ${code}`);
 }
 

@@ -1,7 +1,7 @@
 // add_media and publish_media read a file in our own server, where the client's rules for Read do
 // not apply. So the mod asks the client what it would say to a Read of that file.
 
-/** @import { Engine, ToolCall, ToolResult, Verdict } from "./api.js" */
+/** @import { Engine, Handler } from "./api.js" */
 
 /**
  * One line for each call in progress, "CALL_ID allow REAL_PATH" or "CALL_ID ask". The settings hook
@@ -10,19 +10,13 @@
  */
 const verdicts = new Set();
 
-/**
- * @param {Engine} $
- * @param {ToolCall} call
- * @param {(call: ToolCall) => Promise<ToolResult>} next
- * @returns {Promise<ToolResult>}
- */
+/** @type {Handler<"tool.call">} */
 export async function applyReadRules($, call, next) {
   const typed = call.file_path;
   if (typeof typed !== "string") return next(call);
   const path = typed.startsWith("/") ? typed : `${await $.session.root()}/${typed}`;
   const realPath =
     (await $.fs.stat(path, { resolve: true }).catch(() => undefined))?.realPath ?? path;
-  /** @type {Verdict[]} */
   const answers = [];
   for (const file_path of new Set([path, realPath]))
     answers.push(await $.tool.check({ tool: "Read", input: { file_path } }));

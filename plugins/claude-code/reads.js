@@ -4,8 +4,7 @@ import { mayHoldMedia } from "../shared/protocol.js";
 import { showNotice } from "./notices.js";
 import { ask } from "./program.js";
 
-/** @import { Engine, ToolCall, ToolResult } from "./api.js" */
-/** @typedef {(call: ToolCall) => Promise<ToolResult>} Next */
+/** @import { Engine, Handler, ToolCall } from "./api.js" */
 
 // The client cuts a Read at 25,000 tokens, and a token is at least one byte.
 const UNCUT_SIZE_MAX = 25_000;
@@ -14,15 +13,13 @@ const FILE_SIZE_MAX = 256 * 1024;
 const TOO_LARGE = /^(File|Notebook) content \(.*?\) exceeds maximum allowed/;
 const PAST_THE_END = 1e9;
 
-/**
- * @param {Engine} $
- * @param {ToolCall} call
- * @param {Next} next
- * @returns {Promise<ToolResult>}
- */
+/** @type {Handler<"tool.call">} */
 export async function readFile($, call, next) {
+  // A Read of next to nothing passes through the client's permission check, and makes the client
+  // accept a later write for as long as the file does not change.
+  const readNothing = (offset = PAST_THE_END) => next({ ...call, offset, limit: 1 });
   if (await fitsWithoutMedia($, call)) {
-    const proof = await readNothing(call, next, PAST_THE_END);
+    const proof = await readNothing();
     if (!["text", "file_unchanged"].includes(proof.result?.type)) return proof;
     // Another hook may have changed the path, and the permission is for the new one.
     const file_path = proof.result.file.filePath;
@@ -30,13 +27,9 @@ export async function readFile($, call, next) {
   }
   const refusal = await next(call);
   if (!refusal.isError || !TOO_LARGE.test(refusal.text ?? "")) return refusal;
-  const answer = await readShortForm($, call, refusal.text);
+  const answer = await readShortForm($, call);
   if (!answer) return refusal;
-  const proof = await readNothing(
-    call,
-    next,
-    refusal.text?.startsWith("Notebook") ? 1 : PAST_THE_END,
-  );
+  const proof = await readNothing(refusal.text?.startsWith("Notebook") ? 1 : PAST_THE_END);
   return proof.isError || proof.deny ? refusal : answer;
 }
 
@@ -54,40 +47,17 @@ async function fitsWithoutMedia($, call) {
   if (size <= UNCUT_SIZE_MAX) return false;
   const head = await $.fs.read(path, { length: FILE_SIZE_MAX }).catch(() => "");
   if (head.includes("\0") || !mayHoldMedia(head)) return false;
-  const { result } = await ask(
-    $,
-    { event: "read", tool: call.tool, input: call, result: "" },
-    "--dry-run",
-  );
+  const { result } = await ask($, { event: "read", tool: call.tool, input: call }, "--dry-run");
   return Boolean(result) && result.file.numLines === result.file.totalLines;
-}
-
-/**
- * A Read of next to nothing passes through the client's permission check, and makes the client
- * accept a later write for as long as the file does not change.
- * @param {ToolCall} call
- * @param {Next} next
- * @param {number} offset
- */
-function readNothing(call, next, offset) {
-  return next({ ...call, offset, limit: 1 });
 }
 
 /**
  * @param {Engine} $
  * @param {ToolCall} call
- * @param {string} refusal What the client said, if it has refused this Read.
- * @returns {Promise<ToolResult | undefined>}
  */
-async function readShortForm($, call, refusal = "") {
+async function readShortForm($, call) {
   const { agentId: agent, tool } = call;
-  const { result, context, notice } = await ask($, {
-    event: "read",
-    agent,
-    tool,
-    input: call,
-    result: refusal,
-  });
+  const { result, context, notice } = await ask($, { event: "read", agent, tool, input: call });
   if (result) showNotice($, notice, agent);
   return result && { result, context: context ? [context] : [] };
 }

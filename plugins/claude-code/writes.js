@@ -4,7 +4,7 @@ import { withReview } from "./approvals.js";
 import { showNotice } from "./notices.js";
 import { ask } from "./program.js";
 
-/** @import { Engine, On, ToolCall, ToolResult } from "./api.js" */
+/** @import { Handler, On } from "./api.js" */
 
 const WRITING_TOOLS = /^(Write|Edit|MultiEdit|NotebookEdit|mcp__.*)$/;
 const SHELLS = /^(Bash|PowerShell)$/;
@@ -21,10 +21,7 @@ export function registerWrites(on) {
 /**
  * The settings hook expands what is written, but runs only after the client has looked for an
  * Edit's old text, and cannot stop a write when its program is missing.
- * @param {Engine} $
- * @param {ToolCall} call
- * @param {(call: ToolCall) => Promise<ToolResult>} next
- * @returns {Promise<ToolResult>}
+ * @type {Handler<"tool.call">}
  */
 async function checkWrite($, call, next) {
   const { tool, tool_use_id: call_id, agentId, ...input } = call;
@@ -38,11 +35,7 @@ async function checkWrite($, call, next) {
   return result;
 }
 
-/**
- * @param {Engine} _
- * @param {ToolCall} call
- * @param {((call: ToolCall) => Promise<ToolResult>) & {called?: boolean}} next
- */
-function denyUnchecked(_, call, next) {
+/** @type {Handler<"tool.call">} */
+async function denyUnchecked(_, call, next) {
   return next.called || !holdsReference(call) ? next(call) : { deny: FAILED_CHECK };
 }

@@ -1,10 +1,10 @@
-// The plugin for OpenCode 1.
+// The plugin for OpenCode 1, and what plugin2.js shares with it.
 //
 // OpenCode saves a call's arguments after we have expanded them. So the model's own arguments are
 // saved beside the result, in its metadata, and put back whenever a request is built.
 import { homedir } from "node:os";
 import { resolve } from "node:path";
-import { blockOfUri, join, splitAt, textBlock, uriOf } from "../shared/blocks.js";
+import { blockOfUri, join, splitAt, textBlock, textBlocks, uriOf } from "../shared/blocks.js";
 import { Hook, LINE_WITH_LINK, PROJECT_VARIABLE } from "../shared/node.js";
 import { mayNameAsset } from "../shared/protocol.js";
 import { History, holdsSignature } from "../shared/request.js";
@@ -45,7 +45,7 @@ import { History, holdsSignature } from "../shared/request.js";
 
 // OpenCode asks before a tool leaves the project, but not for the folder of its own saved output.
 const DATA_FOLDER = process.env.XDG_DATA_HOME || `${homedir()}/.local/share`;
-export const COPIES_FOLDER = `${DATA_FOLDER}/opencode/tool-output/agent-media`;
+const COPIES_FOLDER = `${DATA_FOLDER}/opencode/tool-output/agent-media`;
 const SHORT_INPUT = "agentMediaInput";
 const PUBLISH_TOOLS = "*_publish_media";
 const READ_OPENING = /^<path>(.*)<\/path>\n<type>file<\/type>\n<content>\n/;
@@ -62,8 +62,6 @@ export async function server({ directory: cwd, client }) {
   });
   /** @type {Map<string, ReturnType<typeof findModel>>} */
   const models = new Map();
-  /** @type {Map<string, {input: Arguments, remark?: string}>} Calls that were expanded. */
-  const expanded = new Map();
   /** @type {Map<string, {input: Arguments, error?: string}>} Failed calls, once cleaned. */
   const failures = new Map();
 
@@ -80,8 +78,7 @@ export async function server({ directory: cwd, client }) {
    * @param {Part} part
    */
   async function cleanFailure(part) {
-    const input = expanded.get(part.callID)?.input ?? part.state.input;
-    expanded.delete(part.callID);
+    const { input = part.state.input } = hook.recall(part.callID);
     const failure = { input, error: part.state.error };
     const reply = await hook.capture({ ...callOf(part, input), result: failure });
     const clean = reply.result ?? failure;
@@ -112,12 +109,7 @@ export async function server({ directory: cwd, client }) {
     },
 
     async "tool.execute.before"(/** @type {ToolCall} */ call, /** @type {Arguments} */ { args }) {
-      const request = { ...callOf(call, args), copies_folder: COPIES_FOLDER };
-      const { decision, input, context } = await hook.check(request);
-      if (decision === "deny") throw new Error(context);
-      if (!input) return;
-      expanded.set(call.callID, { input: { ...args }, remark: context });
-      Object.assign(args, input);
+      Object.assign(args, await expand(hook, callOf(call, args)));
     },
 
     async "tool.execute.after"(
@@ -125,12 +117,18 @@ export async function server({ directory: cwd, client }) {
       /** @type {ToolResult | undefined} */ result,
     ) {
       if (!result) return;
-      const { input, remark } = expanded.get(call.callID) ?? {};
-      expanded.delete(call.callID);
+      const { input, remark } = hook.recall(call.callID);
       if (input) result.metadata = { ...result.metadata, [SHORT_INPUT]: input };
-      const clean = result.content ? cleanContent : cleanOutput;
-      await clean(hook, callOf(call, input ?? call.args), result);
-      if (remark && !result.content) result.output = join(result.output, remark);
+      const asWritten = callOf(call, input ?? call.args);
+      if (result.content) {
+        // OpenCode has not cut an MCP tool's result yet.
+        const reply = await hook.capture({ ...asWritten, result: result.content });
+        const blocks = reply.result ?? result.content;
+        result.content = [...blocks, ...textBlocks(reply.context, remark)];
+      } else {
+        await cleanOutput(hook, asWritten, result);
+        result.output = join(result.output, remark);
+      }
     },
 
     async "chat.message"(/** @type {unknown} */ _, /** @type {{parts: Part[]}} */ { parts }) {
@@ -165,6 +163,30 @@ export async function server({ directory: cwd, client }) {
 }
 
 /**
+ * The call's new arguments, if they change. OpenCode denies a call by an exception.
+ * @param {Hook} hook
+ * @param {Call} call
+ */
+export async function expand(hook, call) {
+  const { decision, input, context } = await hook.check({ ...call, copies_folder: COPIES_FOLDER });
+  if (decision === "deny") throw new Error(context);
+  return input;
+}
+
+/**
+ * Begin a turn with a reply of the model, whose thinking may be taken out of `parts`.
+ * @param {History} history
+ * @param {string} id
+ * @param {Arguments[]} parts
+ */
+export function addReply(history, id, parts) {
+  const thinking = parts.filter(({ type }) => type === "reasoning");
+  history.addReply(holdsSignature(JSON.stringify(thinking)) ? id : undefined, () =>
+    thinking.forEach((part) => parts.splice(parts.indexOf(part), 1)),
+  );
+}
+
+/**
  * @param {Client} client
  * @param {ModelName} name
  */
@@ -186,15 +208,8 @@ async function findModel(client, { providerID, modelID }) {
 /** @param {Message[]} messages */
 function historyOf(messages) {
   const history = new History();
-  for (const message of messages) {
-    const { info, parts } = message;
-    if (info.role === "assistant") {
-      const isThinking = (/** @type {Part} */ { type }) => type === "reasoning";
-      const isSigned = holdsSignature(JSON.stringify(parts.filter(isThinking)));
-      history.addReply(isSigned ? info.id : undefined, () => {
-        message.parts = parts.filter((part) => !isThinking(part));
-      });
-    }
+  for (const { info, parts } of messages) {
+    if (info.role === "assistant") addReply(history, info.id, parts);
     for (const part of parts) {
       if (part.type === "tool") addResult(history, part);
       else if (part.type !== "file") history.addText(part.text);
@@ -232,18 +247,6 @@ function addFile(history, id, file, replace) {
   const relabel = (/** @type {string} */ mimeType) =>
     Object.assign(file, { mime: mimeType, url: uriOf({ ...block, mimeType }) });
   return history.addMedia({ id, block, replace, relabel });
-}
-
-/**
- * An MCP tool's result, which OpenCode has not cut yet.
- * @param {Hook} hook
- * @param {Call} call
- * @param {ToolResult} result
- */
-async function cleanContent(hook, call, result) {
-  const reply = await hook.capture({ ...call, result: result.content });
-  result.content = reply.result ?? result.content;
-  if (reply.context) result.content?.push(textBlock(reply.context));
 }
 
 /**

@@ -3,11 +3,11 @@
 import { homedir } from "node:os";
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { blockOfUri, join, mediaBlock, splitAt, textBlock, uriOf } from "../shared/blocks.js";
+import { blockOfUri, mediaBlock, splitAt, textBlock, textBlocks, uriOf } from "../shared/blocks.js";
 import { Hook, LINE_WITH_LINK, PROJECT_VARIABLE } from "../shared/node.js";
 import { mayNameAsset } from "../shared/protocol.js";
-import { History, holdsSignature } from "../shared/request.js";
-import { COPIES_FOLDER } from "./plugin.js";
+import { History } from "../shared/request.js";
+import { addReply, expand } from "./plugin.js";
 
 /** @import { Block } from "../shared/blocks.js" */
 /** @import { Call } from "../shared/node.js" */
@@ -16,7 +16,7 @@ import { COPIES_FOLDER } from "./plugin.js";
  * The parts of OpenCode's types that are used here.
  * @typedef {Record<string, any>} Fields
  * @typedef {{hook(name: string, handler: (event: any) => unknown): Promise<unknown>}} Hooks
- * @typedef {{type: string, text?: string, uri?: string, mime?: string}} Content
+ * @typedef {Block & {mime?: string}} Content
  *
  * @typedef {object} OpenCode
  * @property {{directory: string}} location
@@ -59,9 +59,7 @@ export async function setup(opencode) {
   const hook = new Hook("opencode", (notice, id) =>
     notices.set(id, [notices.get(id), notice].filter(Boolean).join("\n")),
   );
-  /** @type {Map<string, {input: Fields, remark?: string}>} The running calls. */
-  const running = new Map();
-  /** @type {Set<string>} The ids of the scripts among them. */
+  /** @type {Set<string>} The ids of the running scripts. */
   const scripts = new Set();
   /** @type {Map<string, string | undefined>} The user's texts, with what replaces each. */
   const prompts = new Map();
@@ -81,30 +79,24 @@ export async function setup(opencode) {
 
   await tool.hook("execute.before", async (/** @type {ToolEvent} */ event) => {
     if (event.tool === SCRIPT_TOOL) scripts.add(event.id);
-    const request = { ...callOf(event, directory), copies_folder: COPIES_FOLDER };
-    const { decision, input, context } = await hook.check(request);
-    if (decision === "deny") throw new Error(context);
-    if (!input) return;
-    if (!scripts.has(event.id)) running.set(event.id, { input: event.input, remark: context });
-    event.input = input;
+    event.input = (await expand(hook, callOf(event, directory))) ?? event.input;
   });
 
   await tool.hook("execute.after", async (/** @type {ToolEvent} */ event) => {
     // A script needs the real data. The model sees only what the script returns.
-    if (event.tool === SCRIPT_TOOL) scripts.delete(event.id);
+    const isScript = event.tool === SCRIPT_TOOL;
+    if (isScript) scripts.delete(event.id);
     if (scripts.has(event.id)) return;
-    const { input = event.input, remark } = running.get(event.id) ?? {};
-    running.delete(event.id);
+    const { input = event.input, remark } = isScript ? {} : hook.recall(event.id);
     const call = callOf({ ...event, input }, directory);
     if (event.error) {
-      const { message } = event.error;
-      event.error.message = (await cleanText(hook, call, message)) ?? message;
+      event.error.message = await hook.cleanText(call, event.error.message);
       return;
     }
     const { content, metadata } = event.result;
     const result = content.map(blockOf);
     const reply = await hook.capture({ ...call, ...sourceOf(event, call), result });
-    const added = [reply.context, remark].flatMap((text) => (text ? [textBlock(text)] : []));
+    const added = textBlocks(reply.context, remark);
     const agentMediaNotice = notices.get(event.sessionID)?.replace(LINE_WITH_LINK, "$1");
     notices.delete(event.sessionID);
     if (!reply.result && !added.length && !agentMediaNotice) return;
@@ -120,7 +112,7 @@ export async function setup(opencode) {
     const [typed, files] = splitAt(prompt.text, ATTACHED_FILE);
     if (!mayNameAsset(typed) || (await session.get({ sessionID })).parentID) return;
     const call = { cwd: directory, session: sessionID, tool: "prompt" };
-    prompt.text = ((await cleanText(hook, call, typed)) ?? typed) + files;
+    prompt.text = (await hook.cleanText(call, typed)) + files;
   });
 
   /**
@@ -134,7 +126,10 @@ export async function setup(opencode) {
       for (const [index, part] of content.entries()) {
         if (part.type !== "text") continue;
         const key = id ? `${id}/${index}/${part.text.length}` : part.text;
-        if (!prompts.has(key)) prompts.set(key, await cleanText(hook, call, part.text));
+        if (!prompts.has(key)) {
+          const text = await hook.cleanText(call, part.text);
+          prompts.set(key, text === part.text ? undefined : text);
+        }
         if (prompts.get(key)) content[index] = { ...part, text: prompts.get(key) };
       }
     }
@@ -173,17 +168,14 @@ async function findModel(opencode, { id, providerID }) {
 function historyOf(messages) {
   const history = new History();
   for (const { id = "", role, content } of messages) {
-    if (role === "assistant") {
-      const isThinking = (/** @type {Fields} */ { type }) => type === "reasoning";
-      const isSigned = holdsSignature(JSON.stringify(content.filter(isThinking)));
-      history.addReply(isSigned ? id : undefined, () =>
-        content.splice(0, Infinity, ...content.filter((part) => !isThinking(part))),
-      );
-    }
+    if (role === "assistant") addReply(history, id, content);
     content.forEach((part, index) => {
-      if (part.type === "media") addAttachment(history, id, content, index);
-      else if (part.result?.type === "content") addResult(history, content, index);
-      else history.addText(part);
+      if (part.type === "media") return addAttachment(history, id, content, index);
+      if (part.result?.type !== "content") return history.addText(part);
+      // The result's own list may belong to the saved conversation, so a copy takes its place.
+      const value = [...part.result.value];
+      content[index] = { ...part, result: { ...part.result, value } };
+      return history.addParts(part.id, value, blockOf, contentOf);
     });
   }
   return history;
@@ -206,29 +198,6 @@ function addAttachment(history, id, parts, index) {
     replace: (text) => (parts[index] = textBlock(text)),
     relabel: (type) =>
       Object.assign(media, { mediaType: type, source: { ...source, mediaType: type } }),
-  });
-}
-
-/**
- * The result's own list may belong to the saved conversation, so a copy takes its place.
- * @param {History} history
- * @param {Fields[]} parts
- * @param {number} index
- */
-function addResult(history, parts, index) {
-  const { id, result } = parts[index];
-  /** @type {Content[]} */
-  const value = [...result.value];
-  parts[index] = { ...parts[index], result: { ...result, value } };
-  value.forEach((content, at) => {
-    const block = blockOfUri(content.mime, content.uri);
-    if (!block) return history.addText(content);
-    return history.addMedia({
-      id,
-      block,
-      replace: (text) => (value[at] = textBlock(text)),
-      relabel: (mimeType) => (value[at] = contentOf({ ...blockOf(content), mimeType })),
-    });
   });
 }
 
@@ -257,17 +226,6 @@ function sourceOf({ tool, input, result: { content, output, metadata } }, call) 
   const isText = output?.encoding === "utf8" || output?.type === "text-page";
   const path = tool === "read" && isText && (output?.uri ? fileURLToPath(output.uri) : call.path);
   return path ? { read: { path, first_line: output?.offset, line_count: input.limit } } : {};
-}
-
-/**
- * @param {Hook} hook
- * @param {Call} call
- * @param {string} text
- * @returns {Promise<string | undefined>} The clean text and its legend, if there is a change.
- */
-async function cleanText(hook, call, text) {
-  const reply = await hook.capture({ ...call, result: text });
-  return (reply.result ?? reply.context) && join(reply.result ?? text, reply.context);
 }
 
 /**

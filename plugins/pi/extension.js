@@ -2,7 +2,7 @@
 import { access } from "node:fs/promises";
 // @ts-expect-error: pi provides this module to its extensions.
 import * as piTools from "@earendil-works/pi-coding-agent";
-import { join, splitAt, textBlock } from "../shared/blocks.js";
+import { join, splitAt, textBlock, textBlocks } from "../shared/blocks.js";
 import { Hook, LINE_WITH_LINK, PROJECT_VARIABLE } from "../shared/node.js";
 import { needsCheck } from "../shared/protocol.js";
 import { History, holdsSignature } from "../shared/request.js";
@@ -56,8 +56,6 @@ export default function register(pi) {
   /** @type {Context["ui"] | undefined} */
   let ui;
   const hook = new Hook("pi", (notice) => ui?.notify(notice.replace(LINE_WITH_LINK, HYPERLINK)));
-  /** @type {Map<string, string>} What each check had to tell the model, by call. */
-  const remarks = new Map();
 
   pi.on("session_start", (_, context) => void (ui = context.ui));
 
@@ -69,7 +67,6 @@ export default function register(pi) {
     if (decision === "deny") return { block: true, reason: said };
     if (decision === "ask" && !(context.hasUI && (await context.ui.confirm("agent-media", said))))
       return { block: true, reason: `${said}\nThe user has not approved this.` };
-    if (said && !decision && !event.parentToolCallId) remarks.set(event.toolCallId, said);
     Object.assign(event.input, input);
     return undefined;
   });
@@ -77,19 +74,16 @@ export default function register(pi) {
   pi.on("tool_result", async (/** @type {ToolEvent & ToolResult} */ event, context) => {
     // A script needs the real data. The model sees only what the script prints.
     if (event.parentToolCallId) return undefined;
-    const remark = event.isError ? undefined : remarks.get(event.toolCallId);
-    remarks.delete(event.toolCallId);
-
+    const remark = event.isError ? undefined : hook.recall(event.toolCallId).remark;
     const source = await sourceOf(event, context.cwd);
     const [first, ...others] = event.content;
     const [text, status] = splitAt(first?.text ?? "", STATUS);
     const hasStatus = source.saved_path && status;
     const result = hasStatus ? [textBlock(text), ...others] : event.content;
     const reply = await hook.capture({ ...callOf(event, context), ...source, result });
-    const added = [reply.result && hasStatus ? status.trim() : "", reply.context, remark];
-    if (!reply.result && !added.some(Boolean)) return undefined;
-    const blocks = added.flatMap((each) => (each ? [textBlock(each)] : []));
-    const content = [...(reply.result ?? event.content), ...blocks];
+    const added = textBlocks(reply.result && hasStatus && status.trim(), reply.context, remark);
+    if (!reply.result && !added.length) return undefined;
+    const content = [...(reply.result ?? event.content), ...added];
     return { content, structuredContent: event.structuredContent };
   });
 
@@ -136,26 +130,13 @@ function historyOf(messages) {
   const history = new History();
   for (const message of messages) {
     const { role, content, timestamp, toolCallId } = message;
-    /** @type {Block[]} */
-    const blocks = Array.isArray(content) ? content : [];
-    if (role === "assistant") {
-      const rest = blocks.filter(({ type }) => type !== "thinking");
-      const name = hasSignedThinking(message) ? String(timestamp) : undefined;
-      history.addReply(name, () => (message.content = rest));
-    }
-    if (!blocks.length) history.addText(content ?? message.output ?? message.summary);
-    blocks.forEach((block, index) => {
-      if (block.type !== "image") return history.addText(block);
-      const put = (/** @type {Block} */ other) => {
-        message.content = message.content.with(index, other);
-      };
-      return history.addMedia({
-        id: toolCallId ?? String(timestamp),
-        block,
-        replace: (text) => put(textBlock(text)),
-        relabel: (mimeType) => put({ ...block, mimeType }),
+    if (role === "assistant")
+      history.addReply(hasSignedThinking(message) ? String(timestamp) : undefined, () => {
+        message.content = content.filter((/** @type {Block} */ { type }) => type !== "thinking");
       });
-    });
+    if (Array.isArray(content))
+      history.addParts(toolCallId ?? String(timestamp), (message.content = [...content]));
+    else history.addText(content ?? message.output ?? message.summary);
   }
   return history;
 }

@@ -12,6 +12,11 @@ export function textBlock(text) {
   return { type: "text", text };
 }
 
+/** @param {(string | undefined)[]} texts Those that are empty get no block. */
+export function textBlocks(...texts) {
+  return texts.flatMap((text) => (text ? [textBlock(text)] : []));
+}
+
 /**
  * @param {string | undefined} mimeType
  * @param {string} data

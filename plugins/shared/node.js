@@ -2,13 +2,13 @@
 import { execFile } from "node:child_process";
 import { readFile, stat } from "node:fs/promises";
 import { homedir } from "node:os";
+import { join } from "./blocks.js";
 import {
   FAILED_CHECK,
   holdsReference,
   mayHoldMedia,
   mayNameAsset,
   needsCheck,
-  parseReply,
 } from "./protocol.js";
 import { Conversation } from "./request.js";
 
@@ -37,8 +37,8 @@ export class Hook {
   #host;
   #tell;
   #hasStarted = false;
-  /** @type {Set<string | undefined>} Calls that may edit or name a copy which they were given. */
-  #expandedCalls = new Set();
+  /** @type {Map<string | undefined, {input?: any, remark?: string}>} By id, until the capture. */
+  #checkedCalls = new Map();
   /** @type {Map<string | undefined, {conversation: Conversation, findModel: ModelFinder}>} */
   #sessions = new Map();
 
@@ -59,9 +59,20 @@ export class Hook {
   async check(call) {
     if (!needsCheck(call.input) && !call.tool?.endsWith("_media")) return {};
     const reply = await this.#run({ ...call, event: "check" });
-    if (reply?.input && call.call_id) this.#expandedCalls.add(call.call_id);
+    const input = reply?.input && { .../** @type {object} */ (call.input) };
+    const remark = reply?.decision ? undefined : reply?.context;
+    if (input || remark) this.#checkedCalls.set(call.call_id, { input, remark });
     const isUnsafe = holdsReference(call.input) || call.tool?.endsWith("publish_media");
     return reply ?? (isUnsafe ? { decision: "deny", context: FAILED_CHECK } : {});
+  }
+
+  /**
+   * The model's own arguments, if the call's check changed them, and what the check had to tell the
+   * model, which no host takes before the result.
+   * @param {string} id
+   */
+  recall(id) {
+    return this.#checkedCalls.get(id) ?? {};
   }
 
   /**
@@ -72,7 +83,8 @@ export class Hook {
   async capture(call) {
     const path = call.saved_path ?? call.read?.path;
     const matters =
-      this.#expandedCalls.delete(call.call_id) ||
+      // A call that was given a copy of an asset may have changed it, or may name it.
+      this.#checkedCalls.delete(call.call_id) ||
       mayHoldMedia(call.result) ||
       (call.tool === "prompt" && mayNameAsset(call.result)) ||
       (path && (await fileMayHoldMedia(path)));
@@ -86,6 +98,16 @@ export class Hook {
       await this.#run({ event: "start", session: call.session, cwd: call.cwd });
     }
     return reply ?? {};
+  }
+
+  /**
+   * @param {Call} call
+   * @param {string} text
+   * @returns {Promise<string>} The text with references in place of its media, and then the legend.
+   */
+  async cleanText(call, text) {
+    const { result = text, context } = await this.capture({ ...call, result: text });
+    return join(result, context);
   }
 
   /**
@@ -112,25 +134,26 @@ export class Hook {
    * @param {Request} request
    * @returns {Promise<Reply | undefined>} Undefined if the program failed.
    */
-  #run(request) {
-    if (MODE === "guard" && request.event !== "check") return Promise.resolve({});
+  async #run(request) {
+    if (MODE === "guard" && request.event !== "check") return {};
     const env = { ...process.env, PATH: `${process.env.PATH}:${homedir()}/.local/bin` };
     const options = { env, maxBuffer: Infinity, timeout: TIME_LIMIT_MS };
-    return new Promise((resolve, reject) => {
-      const words = ["--host", this.#host, "--plugin"];
-      const child = execFile(PROGRAM, words, options, (error, stdout) =>
-        error ? reject(error) : resolve(stdout),
-      );
-      // Its exit status tells why it did not read.
-      child.stdin?.on("error", () => {}).end(JSON.stringify(request));
-    })
-      .then(parseReply)
-      .then((reply) => {
-        if (reply.notice) this.#tell(reply.notice, request.session);
-        return reply;
-      })
+    const words = ["--host", this.#host, "--plugin"];
+    try {
+      const stdout = await new Promise((resolve, reject) => {
+        const child = execFile(PROGRAM, words, options, (error, text) =>
+          error ? reject(error) : resolve(text),
+        );
+        // Its exit status tells why it did not read.
+        child.stdin?.on("error", () => {}).end(JSON.stringify(request));
+      });
+      const reply = JSON.parse(stdout || "{}");
+      if (reply.notice) this.#tell(reply.notice, request.session);
+      return reply;
+    } catch (/** @type {any} */ error) {
       // A project's copy also loads for colleagues who do not use agent-media.
-      .catch(({ code }) => (code === "ENOENT" && !PROGRAM.startsWith("/") ? {} : undefined));
+      return error.code === "ENOENT" && !PROGRAM.startsWith("/") ? {} : undefined;
+    }
   }
 }
 

@@ -1,6 +1,7 @@
 // Fits a request to its provider's limits, for the hosts that let a plugin change each request.
 // A plugin describes the messages to a History, and a Conversation applies the program's answer.
 import { Buffer } from "node:buffer";
+import { textBlock } from "./blocks.js";
 
 /** @import { Block } from "./blocks.js" */
 
@@ -62,6 +63,24 @@ export class History {
   /** @param {Item} item */
   addMedia(item) {
     this.turns[this.turns.length - 1].items.push(item);
+  }
+
+  /**
+   * Add a list of text and media, which is then changed in place.
+   * @param {string} id
+   * @param {Block[]} parts
+   * @param {(part: Block) => Block} toBlock With `fromBlock`, for a host whose parts differ.
+   */
+  addParts(id, parts, toBlock = (part) => part, fromBlock = toBlock) {
+    parts.map(toBlock).forEach((block, index) => {
+      if (block.type !== "image" && block.type !== "document") return this.addText(block);
+      return this.addMedia({
+        id,
+        block,
+        replace: (text) => (parts[index] = textBlock(text)),
+        relabel: (mimeType) => (parts[index] = fromBlock({ ...block, mimeType })),
+      });
+    });
   }
 }
 

@@ -197,6 +197,7 @@ def test_bash_cannot_use_a_reference_as_data(talk, reference, script):
         "sudo git -C agent-media describe",
         "cd agent-media && $NPM publish",
         "echo agent-media publish",
+        "cp build/agent-media $PREFIX/bin",
         "bash -c 'agent-media cat KEY/base64'",
         "grep KEY notes.md",
         "echo agent-media:ID/base64",
@@ -236,6 +237,9 @@ def test_other_scripts_are_left_alone(talk, reference, script):
         ("dotenv -e .env -- agent-media sync", "every asset"),
         ("direnv exec . agent-media publish KEY", "image/png"),
         ("uv run agent-media describe KEY", "vision"),
+        ("flock /tmp/lock agent-media sync", "every asset"),
+        ("chrt -i 0 strace -f agent-media publish KEY", "image/png"),
+        ("sudo -u git agent-media sync", "every asset"),
     ],
 )
 def test_a_person_agrees_before_anything_leaves(talk, reference, script, words):
