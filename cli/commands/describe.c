@@ -9,17 +9,17 @@ static int describe(struct context *context, struct asset *asset)
     CLEANUP(buf_release) struct buf bytes = {0};
     TRY(store_read(context->store, asset, &bytes, err));
 
-    CLEANUP(description_release) struct description description = {0};
+    CLEANUP(buf_release) struct buf description = {0};
     int code = vision_describe(context->store, buf_span(&bytes), &asset->media, NULL,
                                context_flag(context, "question"), &description, err);
     if (code < 0)
         return error_wrap(err, code, "cannot describe %s", asset->id);
-    const char *text = buf_text(&description.text);
+    const char *text = buf_text(&description);
     if (context_flag(context, "json"))
         return output_json(json_pack("{s:s, s:o, s:o, s:b}", "asset_id", asset->id, "description",
                                      jdoc_string(text), "model",
                                      jdoc_string(context->config.vision.model), "cached",
-                                     description.cached),
+                                     code == 1),
                            err);
     puts(text);
     return 0;

@@ -41,13 +41,10 @@ static int add_operand(struct context *context, struct message *message, const c
 static int describe(struct context *context, struct attachment *attachment)
 {
     const struct media_file *image = &attachment->original;
-    CLEANUP(description_release) struct description description = {0};
-    int code = vision_describe(context->store, buf_span(&image->bytes), &image->media, NULL,
-                               context_flag(context, "question"), &description, &context->err);
-    if (code < 0)
-        return error_wrap(&context->err, code, "cannot describe %s", attachment->name);
-    buf_add(&attachment->description, buf_span(&description.text));
-    return buf_check(&attachment->description, &context->err);
+    int code =
+        vision_describe(context->store, buf_span(&image->bytes), &image->media, NULL,
+                        context_flag(context, "question"), &attachment->description, &context->err);
+    return code < 0 ? error_wrap(&context->err, code, "cannot describe %s", attachment->name) : 0;
 }
 
 static int run(struct context *context)

@@ -182,11 +182,6 @@ static int ask(const struct config *config, const struct picture *picture, const
     return read_choice(config, choice, answer, err);
 }
 
-void description_release(struct description *description)
-{
-    buf_release(&description->text);
-}
-
 static void format_cache_key(struct buf *key, const char *model, const struct region *region,
                              const char *question)
 {
@@ -199,8 +194,8 @@ static void format_cache_key(struct buf *key, const char *model, const struct re
 }
 
 int vision_describe(struct store *store, struct span bytes, const struct media *media,
-                    const struct region *region, const char *question,
-                    struct description *description, struct error *err)
+                    const struct region *region, const char *question, struct buf *text,
+                    struct error *err)
 {
     const struct config *config = store_config(store);
     if (!config->vision.url || !config->vision.model)
@@ -215,10 +210,8 @@ int vision_describe(struct store *store, struct span bytes, const struct media *
     format_cache_key(&key, config->vision.model, region, question);
     TRY(buf_check(&key, err));
 
-    struct buf *text = &description->text;
-    description->cached = store_fact_get(store, content.text, key.ptr, text, NULL) == 0;
-    if (description->cached)
-        return buf_check(text, err);
+    if (store_fact_get(store, content.text, key.ptr, text, NULL) == 0)
+        return text->failed ? error_memory(err) : 1;
 
     /* Only these two can be expected of a server that someone runs at home. */
     struct image_limits limits = IMAGE_LIMITS_OF_MODELS;
