@@ -11,7 +11,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/file.h>
-#include <sys/stat.h>
 
 #include "cli/scrub/transcript.h"
 #include "cli/shared/files.h"
@@ -238,12 +237,11 @@ static bool index_reaches_end(const struct transcript *transcript, const char *i
 {
     CLEANUP(sqlite_closep) sqlite3 *db = NULL;
     long long offset = -1;
-    struct stat status;
     return run_on_index(transcript, index,
                         "SELECT next_rollout_byte_offset FROM thread_history_projection_state"
                         " WHERE thread_id = %Q",
                         read_offset, &offset, &db) &&
-           stat(transcript->path.text, &status) == 0 && status.st_size == offset;
+           transcript->status.st_size == offset;
 }
 
 /* An index in another folder may hold a rollout that Codex has only read since the move. */
