@@ -6,7 +6,7 @@ cd "$(dirname "$0")/.."
 
 LAYERS='
 common/base
-common/media
+common/media common/settings
 common/hosts
 common/scan common/store
 common/s3
@@ -18,7 +18,7 @@ hook/claude hook/codex hook/gemini hook/copilot
 hook/hook.h
 hook/hook.c hook/main.c lib
 cli/shared
-cli/net cli/imaging cli/settings cli/rpc
+cli/net cli/imaging cli/rpc
 cli/s3 cli/vision cli/scrub cli/web cli/install cli/manual
 cli/doctor cli/mcp
 cli/proxy

@@ -85,11 +85,12 @@ static void load(struct checkup *checkup, const struct site *site, const struct 
         return;
     bool matters = (holds_servers(checkup, &file) || holds_hooks(checkup, &file)) &&
                    (expected || span_has(buf_span(&file.original.text), SERVER_NAME));
+    const char *obstacle = registered_obstacle(place, &file.tree);
     if (code < 0)
         REPORT(checkup, matters ? VERDICT_PROBLEM : VERDICT_WARNING, "%s", fault.text);
-    else if (matters && settings_file_obstacle(&file))
+    else if (matters && obstacle)
         REPORT(checkup, VERDICT_PROBLEM, "the host cannot read %s as long as the file has %s",
-               file.path.text, settings_file_obstacle(&file));
+               file.path.text, obstacle);
     checkup->files[checkup->file_count++] = file;
     file = (struct settings_file){0};
 }
@@ -149,62 +150,62 @@ static void try_entry(const struct checkup *checkup, const struct settings_file 
 
 static bool has_hook(const struct checkup *checkup, const struct hook_event *event)
 {
-    FOR_EACH_FILE (file, checkup) {
-        struct hook_entries entries = hook_entries_in(&file->tree, checkup->host, event);
-        if (holds_hooks(checkup, file) && hook_entries_next_ours(&entries))
+    FOR_EACH_FILE (file, checkup)
+        if (holds_hooks(checkup, file) && hook_next_ours(&file->tree, event->name, NULL))
             return true;
-    }
     return false;
 }
 
 static void check_handler(const struct checkup *checkup, const struct settings_file *file,
-                          const struct hook_entries *entries)
+                          const struct hook_event *event, const struct node *handler)
 {
-    const struct hook_entry *entry = &entries->entry;
-    const char *event = entries->event->name;
-    const char *program = site_hook(file->in_project ? &checkup->project : &checkup->user);
-    if (!entry->is_complete)
+    const struct host *host = checkup->host;
+    struct path program = hook_handler_read(handler).program;
+    const char *wanted = site_hook(file->in_project ? &checkup->project : &checkup->user);
+    if (!hook_handler_is_complete(handler, host, event))
         ask_to_install(checkup, VERDICT_WARNING, file->in_project,
-                       "the %s hook in %s may miss some tools, or has a short timeout", event,
+                       "the %s hook in %s may miss some tools, or has a short timeout", event->name,
                        file->path.text);
-    if (program_is_gone(entry->program.text))
+    if (program_is_gone(program.text))
         ask_to_install(checkup, VERDICT_PROBLEM, file->in_project,
-                       "the %s hook runs %s, which is gone", event, entry->program.text);
-    else if (entries->event->role == HOOK_REPLACES_RESULT || !host_captures(checkup->host))
-        try_entry(checkup, file, hook_entry_node(&file->tree, entry),
-                  hook_is_as_installed(entries, program), "the hook", NULL);
+                       "the %s hook runs %s, which is gone", event->name, program.text);
+    else if (event->role == HOOK_REPLACES_RESULT || !host_captures(host))
+        try_entry(checkup, file, handler, hook_is_as_installed(handler, host, event, wanted),
+                  "the hook", NULL);
 }
 
 /* The host runs equal handlers once, and others once each. */
-static bool are_equal(struct span a, struct span b)
+static bool are_equal(const struct node *a, const struct node *b)
 {
-    return span_equals(jspan_get(a, "command"), jspan_get(b, "command")) &&
-           span_equals(jspan_get(a, "args"), jspan_get(b, "args"));
+    for (size_t i = 0; server_word(a, i) || server_word(b, i); i++)
+        if (!span_is(span_of(node_string(server_word(a, i))), node_string(server_word(b, i))))
+            return false;
+    return true;
 }
 
 static void check_event(const struct checkup *checkup, const struct hook_event *event)
 {
     const struct host *host = checkup->host;
-    struct span first = NO_SPAN;
+    const struct node *first = NULL;
     const char *first_path = NULL;
     FOR_EACH_FILE (file, checkup) {
-        struct hook_entries it = hook_entries_in(&file->tree, host, event);
-        while (holds_hooks(checkup, file) && hook_entries_next_ours(&it)) {
-            if (it.entry.defers_to &&
-                registered_hook_serves(host, event->name, it.entry.defers_to == DEFERS_TO_PROJECT))
+        const struct node *it = NULL;
+        while (holds_hooks(checkup, file) && (it = hook_next_ours(&file->tree, event->name, it))) {
+            enum deferral level = hook_handler_read(it).defers_to;
+            if (level && registered_hook_serves(host, event->name, level == DEFERS_TO_PROJECT))
                 continue;
-            check_handler(checkup, file, &it);
-            if (!first.ptr) {
-                first = it.entry.handler;
+            check_handler(checkup, file, event, it);
+            if (!first) {
+                first = it;
                 first_path = file->path.text;
-            } else if (host_captures(host) && !are_equal(first, it.entry.handler)) {
+            } else if (host_captures(host) && !are_equal(first, it)) {
                 REPORT(checkup, VERDICT_WARNING,
                        "the %s hook runs twice, from %s and from %s; remove one", event->name,
                        first_path, file->path.text);
             }
         }
     }
-    if (!first.ptr)
+    if (!first)
         ask_to_install(checkup, VERDICT_PROBLEM, false, "the %s hook is missing", event->name);
 }
 

@@ -1,8 +1,8 @@
 /* The checks that only Claude Code needs: its version, the mod, and settings that defeat us. */
 #include "cli/doctor/checkup.h"
-#include "cli/install/hooks.h"
 #include "cli/shared/subprocess.h"
 #include "common/base/format.h"
+#include "common/base/jspan.h"
 
 #define WITHOUT_MOD "so failed calls, @files and background results are not caught"
 #define PLUGIN_PREFIX "agent-media@"
@@ -36,12 +36,12 @@ static void read_script(const struct checkup *checkup, struct span word, struct 
 }
 
 /* Other people's hooks are read, never run. */
-static bool rewrites_output(const struct checkup *checkup, struct span handler)
+static bool rewrites_output(const struct checkup *checkup, const struct node *handler)
 {
     CLEANUP(buf_release) struct buf words = {0};
     CLEANUP(buf_release) struct buf text = {0};
     hook_handler_words(handler, &words);
-    buf_add(&text, handler);
+    buf_add(&text, handler->value);
     for (struct span rest = buf_span(&words), word; span_next(&rest, '\0', &word);)
         read_script(checkup, word, &text);
     return span_has(buf_span(&text), "updatedToolOutput") ||
@@ -51,18 +51,15 @@ static bool rewrites_output(const struct checkup *checkup, struct span handler)
 /* A command may hold a token, and reports get pasted, so only its place is given. */
 static void check_other_hooks(const struct checkup *checkup, const struct settings_file *file)
 {
-    static const struct hook_event event = {.name = "PostToolUse"};
     const struct tree *tree = &file->tree;
-    struct hook_entries it = hook_entries_in(tree, checkup->host, &event);
-    while (hook_entries_next(&it)) {
-        if (it.entry.is_ours)
+    for (const struct node *it = NULL; (it = hook_handler_next(tree, "PostToolUse", it));) {
+        if (hook_handler_read(it).is_ours)
             continue;
-        bool rewrites = rewrites_output(checkup, it.entry.handler);
+        bool rewrites = rewrites_output(checkup, it);
         REPORT(
             checkup, rewrites ? VERDICT_WARNING : VERDICT_NOTE,
             "another PostToolUse hook, at %s:%zu, %s output, and only one hook's rewrite is used",
-            file->path.text, tree_line(tree, hook_entry_node(tree, &it.entry)->value.ptr),
-            rewrites ? "rewrites" : "may rewrite");
+            file->path.text, tree_line(tree, it->value.ptr), rewrites ? "rewrites" : "may rewrite");
     }
 }
 

@@ -3,7 +3,6 @@
  */
 #include "cli/doctor/checkup.h"
 #include "cli/shared/subprocess.h"
-#include "common/hosts/registered.h"
 
 #define LIST_ID "\"id\":\"list-hooks\""
 
@@ -13,25 +12,13 @@ static const char REQUESTS[] =
     "{\"method\":\"initialized\"}\n"
     "{" LIST_ID ",\"method\":\"hooks/list\",\"params\":{}}\n";
 
-/* The hooks that Codex has loaded for this folder. Absent if it did not say. */
-static struct span find_hooks(struct span replies)
+static bool is_our_guard_and_runs(const struct node *hook)
 {
-    for (struct span line; span_next(&replies, '\n', &line);) {
-        struct span folders = jspan_get(jspan_get(jspan_whole(line), "result"), "data");
-        struct jspan_iter folder = jspan_iterate(folders);
-        if (jspan_next(&folder))
-            return jspan_get(folder.value, "hooks");
-    }
-    return NO_SPAN;
-}
-
-static bool is_our_guard_and_runs(struct span hook)
-{
-    struct span trust = jspan_get(hook, "trustStatus");
+    const struct node *trust = node_get(hook, "trustStatus");
     /* Codex can also load our plugin for Claude Code, whose hook does not know Codex's tools. */
-    return hook_handler_is_ours(hook) && !jspan_is(jspan_get(hook, "source"), "plugin") &&
-           span_is(jspan_get(hook, "enabled"), "true") &&
-           (jspan_is(trust, "trusted") || jspan_is(trust, "managed"));
+    return hook_handler_read(hook).is_ours && !node_is(node_get(hook, "source"), "plugin") &&
+           node_says(node_get(hook, "enabled"), "true") &&
+           (node_is(trust, "trusted") || node_is(trust, "managed"));
 }
 
 void checkup_codex(const struct checkup *checkup, int64_t version)
@@ -39,13 +26,17 @@ void checkup_codex(const struct checkup *checkup, int64_t version)
     CLEANUP(buf_release) struct buf replies = {0};
     if (version >= 0)
         subprocess_ask(KEYS("codex", "app-server"), span_of(REQUESTS), LIST_ID, &replies, NULL);
-    struct span hooks = find_hooks(buf_span(&replies));
+    CLEANUP(tree_release) struct tree reply = {0};
+    const struct node *hooks = NULL; /* those that Codex has loaded for this folder */
+    for (struct span rest = buf_span(&replies), line; !hooks && span_next(&rest, '\n', &line);)
+        if (tree_parse(&reply, SYNTAX_JSON, line, NULL) == 0)
+            hooks = node_get(node_first(tree_find(&reply, KEYS("result", "data"))), "hooks");
     bool runs = false;
-    for (struct jspan_iter hook = jspan_iterate(hooks); jspan_next(&hook);)
-        runs |= is_our_guard_and_runs(hook.value);
+    FOR_EACH_CHILD (hook, hooks)
+        runs |= is_our_guard_and_runs(hook);
     if (runs)
         REPORT(checkup, VERDICT_OK, "Codex trusts the hook");
-    else if (hooks.ptr)
+    else if (hooks)
         REPORT(checkup, VERDICT_PROBLEM, "Codex does not run the hook. %s",
                checkup->host->hooks.trust_note);
     else

@@ -9,7 +9,7 @@
 
 #include <errno.h>
 
-#include "cli/settings/edit.h"
+#include "cli/install/edit.h"
 
 enum {
     TIMEOUT_SECONDS = 60
@@ -60,49 +60,30 @@ static json_t *new_line(const struct host *host, const struct hook_event *event,
                         fallback_for(event, false), buf_text(&quoted), host->name, flag);
 }
 
-struct hook_entries hook_entries_in(const struct tree *tree, const struct host *host,
-                                    const struct hook_event *event)
+const struct node *hook_next_ours(const struct tree *tree, const char *event,
+                                  const struct node *handler)
 {
-    return hook_entries_of(host, event, buf_span(&tree->bare));
+    do
+        handler = hook_handler_next(tree, event, handler);
+    while (handler && !hook_handler_read(handler).is_ours);
+    return handler;
 }
 
-bool hook_entries_next_ours(struct hook_entries *entries)
+bool hook_is_as_installed(const struct node *handler, const struct host *host,
+                          const struct hook_event *event, const char *program)
 {
-    while (hook_entries_next(entries))
-        if (entries->entry.is_ours)
-            return true;
-    return false;
+    json_auto_t *line = new_line(host, event, program, hook_handler_read(handler).captures_blocks);
+    return line && !node_get(handler, "args") &&
+           node_is(node_get(handler, "command"), json_string_value(line));
 }
 
-const struct node *hook_entry_node(const struct tree *tree, const struct hook_entry *entry)
+int hook_unregister(struct tree *tree, const char *event, struct error *err)
 {
-    const struct node *node = tree->allocated_last;
-    while (node->value.ptr != tree->text.ptr + (entry->handler.ptr - tree->bare.ptr))
-        node = node->allocated_before;
-    return node;
-}
-
-bool hook_is_as_installed(const struct hook_entries *entries, const char *program)
-{
-    const struct hook_entry *entry = &entries->entry;
-    json_auto_t *line = new_line(entries->host, entries->event, program, entry->captures_blocks);
-    json_auto_t *handler = json_loadb(entry->handler.ptr, entry->handler.len, 0, NULL);
-    return !json_object_get(handler, "args") &&
-           json_equal(json_object_get(handler, "command"), line);
-}
-
-int hook_unregister(struct tree *tree, const struct host *host, const struct hook_event *event,
-                    struct error *err)
-{
-    for (;;) {
-        /* An edit ends the life of the walk, so each removal starts a new one. */
-        struct hook_entries entries = hook_entries_in(tree, host, event);
-        if (!hook_entries_next_ours(&entries))
-            return 0;
-        const struct node *handler = hook_entry_node(tree, &entries.entry);
+    for (const struct node *handler; (handler = hook_next_ours(tree, event, NULL));) {
         const struct node *list = handler->parent;
         TRY(edit_remove_node(tree, list->first == list->last ? list->parent : handler, err));
     }
+    return 0;
 }
 
 int hook_register(struct tree *tree, const struct host *host, const struct hook_event *event,
@@ -111,22 +92,23 @@ int hook_register(struct tree *tree, const struct host *host, const struct hook_
     int count = 0;
     bool is_current = false;
     bool captures_blocks = false;
-    for (struct hook_entries it = hook_entries_in(tree, host, event);
-         hook_entries_next_ours(&it);) {
-        if (it.entry.sets_variables)
+    for (const struct node *it = NULL; (it = hook_next_ours(tree, event->name, it));) {
+        struct hook_entry entry = hook_handler_read(it);
+        if (entry.sets_variables)
             return error_set(err, -EINVAL,
                              "the hook on line %zu sets AGENT_MEDIA_ variables; move them to "
                              "~/.config/agent-media/config.json",
-                             tree_line(tree, hook_entry_node(tree, &it.entry)->value.ptr));
-        if (it.entry.has_launcher)
+                             tree_line(tree, it->value.ptr));
+        if (entry.has_launcher)
             return 0;
         count++;
-        is_current = it.entry.is_complete && hook_is_as_installed(&it, program);
-        captures_blocks |= it.entry.captures_blocks;
+        is_current = hook_handler_is_complete(it, host, event) &&
+                     hook_is_as_installed(it, host, event, program);
+        captures_blocks |= entry.captures_blocks;
     }
     if (count == 1 && is_current)
         return 0;
-    TRY(hook_unregister(tree, host, event, err));
+    TRY(hook_unregister(tree, event->name, err));
     json_t *handler =
         json_pack("{ss* ss so si}", "name", host->hooks.handler_name, "type", "command", "command",
                   new_line(host, event, program, captures_blocks), "timeout",

@@ -9,11 +9,11 @@
 #include <errno.h>
 
 #include "cli/install/bundle.h"
+#include "cli/install/edit.h"
 #include "cli/install/hooks.h"
 #include "cli/install/leftovers.h"
 #include "cli/install/servers.h"
 #include "cli/install/settings_file.h"
-#include "cli/settings/edit.h"
 #include "cli/shared/output.h"
 #include "cli/shared/subprocess.h"
 
@@ -98,7 +98,7 @@ static int set_hooks(struct pass *pass, struct error *err)
             TRY(record(pass, file, hook_register(&file->tree, host, event, site_hook(site), err),
                        err, "set the %s hook to %s", event->name, site_hook(site)));
         else
-            TRY(record(pass, file, hook_unregister(&file->tree, host, event, err), err,
+            TRY(record(pass, file, hook_unregister(&file->tree, event->name, err), err,
                        "remove the %s hook", event->name));
     return 0;
 }
@@ -272,7 +272,8 @@ static void ask_editor(const struct pass *rehearsal)
 {
     const struct site *site = rehearsal->site;
     const char *editor = site->host->editor;
-    if (!editor || site->in_project || settings_file_obstacle(&rehearsal->servers) ||
+    if (!editor || site->in_project ||
+        registered_obstacle(rehearsal->servers.place, &rehearsal->servers.tree) ||
         has_our_server(&rehearsal->servers, site->host) == wants_all(rehearsal))
         return;
     const char *const *words = wants_all(rehearsal)
@@ -310,7 +311,7 @@ static int carry_out(struct pass *rehearsal, struct error *err)
 
 static void warn_of_obstacle(const struct settings_file *file, const char *host)
 {
-    const char *obstacle = settings_file_obstacle(file);
+    const char *obstacle = registered_obstacle(file->place, &file->tree);
     if (obstacle)
         output_warning("%s cannot read %s as long as the file has %s", host, file->path.text,
                        obstacle);

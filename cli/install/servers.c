@@ -5,8 +5,8 @@
 
 #include <errno.h>
 
-#include "cli/settings/edit.h"
-#include "common/hosts/registered.h"
+#include "cli/install/edit.h"
+#include "common/base/jspan.h"
 
 #define KEEP_BLOCKS "--keep-blocks"
 
@@ -16,7 +16,7 @@
     "PATH=$PATH:~/.local/bin; command -v agent-media >/dev/null && " PROXY_SCRIPT_MARK             \
     "while shift; do case $1 in -*) ;; *) exec \"$@\";; esac; done"
 
-/* ---- Finding entries ---- */
+/* ---- Finding entries, and reading the words of a wrapped one ---- */
 
 struct keys {
     const char *at[6];
@@ -55,46 +55,10 @@ bool server_next(const struct tree *tree, struct server *server)
     return true;
 }
 
-/* ---- Reading a command ---- */
-
-static bool has_command_list(const struct node *entry)
-{
-    return node_at(node_get(entry, "command"), 0);
-}
-
-const struct node *server_word(const struct node *entry, size_t index)
-{
-    const struct node *command = node_get(entry, "command");
-    if (has_command_list(entry))
-        return node_at(command, index);
-    return index ? node_at(node_get(entry, "args"), index - 1) : command;
-}
-
-/* The index of `subcommand`, if the entry runs that with this program or the npm package; else 0.
- */
-static size_t find_subcommand(const struct node *entry, const char *subcommand)
-{
-    struct span words[COMMAND_WORDS_MAX];
-    for (size_t i = 0; i < COUNT_OF(words); i++)
-        words[i] = span_of(node_string(server_word(entry, i)));
-    size_t at = registered_subcommand(words, COUNT_OF(words));
-    return words[0].len && at < COUNT_OF(words) && span_is(words[at], subcommand) ? at : 0;
-}
-
-bool server_is_ours(const struct node *entry)
-{
-    return find_subcommand(entry, "mcp");
-}
-
-bool server_is_wrapped(const struct node *entry)
-{
-    return find_subcommand(entry, "proxy");
-}
-
 /* The index of the program that the entry wraps; 0 if there is none, or it cannot be told. */
 static size_t find_wrapped(const struct node *entry)
 {
-    size_t proxy = find_subcommand(entry, "proxy");
+    size_t proxy = server_subcommand(entry, "proxy");
     if (!proxy)
         return 0;
     size_t at = proxy + (node_is(server_word(entry, proxy + 1), KEEP_BLOCKS) ? 2 : 1);
@@ -128,7 +92,7 @@ static int replace_words(struct tree *tree, struct server server, size_t count, 
 {
     /* In a list the last of them is kept, since a comment after it is about the user's program. */
     const struct node *entry = server_find(tree, server);
-    bool is_list = has_command_list(entry);
+    bool is_list = server_lists_command(entry);
     TRY(edit_replace_text(tree, server_word(entry, is_list ? count - 1 : 0), text, err));
     while (--count)
         TRY(edit_remove_node(tree, server_word(server_find(tree, server), is_list ? 0 : 1), err));
@@ -149,7 +113,7 @@ static int prepend_word(struct tree *tree, struct server server, const char *wor
                         struct error *err)
 {
     const struct node *entry = server_find(tree, server);
-    const struct node *list = node_get(entry, has_command_list(entry) ? "command" : "args");
+    const struct node *list = node_get(entry, server_lists_command(entry) ? "command" : "args");
     TRY(edit_insert_text(tree, list, list->first, server_word(entry, 0)->value, err));
     return set_program(tree, server, 1, word, err);
 }
@@ -210,7 +174,7 @@ int server_register(struct tree *tree, const struct host *host, const struct own
     const struct node *entry = server_find(tree, server);
     if (entry && !server_is_ours(entry))
         return error_set(err, -EEXIST, "another server is named %s; rename it", own->name);
-    TRY(entry ? set_launcher(tree, server, find_subcommand(entry, "mcp"), KEYS(cli), err)
+    TRY(entry ? set_launcher(tree, server, server_subcommand(entry, "mcp"), KEYS(cli), err)
               : edit_add(tree, keys_of(server, NULL).at, new_entry(host, own, cli), err));
     return pass_workspace(tree, server, err);
 }
@@ -230,7 +194,7 @@ static int choose_blocks(struct tree *tree, struct server server, bool keep, str
         return keep ? 0 : edit_remove_node(tree, flag, err);
     if (!keep || !find_wrapped(entry))
         return 0;
-    const struct node *next = server_word(entry, find_subcommand(entry, "proxy") + 1);
+    const struct node *next = server_word(entry, server_subcommand(entry, "proxy") + 1);
     return edit_insert_text(tree, next->parent, next, SPAN("\"" KEEP_BLOCKS "\""), err);
 }
 
@@ -250,7 +214,7 @@ static int put_behind_proxy(struct tree *tree, struct server server, struct erro
         return error_set(err, -EINVAL,
                          "the command of %s has arguments in it; move them to \"args\"",
                          server.name);
-    bool has_list = has_command_list(entry) || node_get(entry, "args");
+    bool has_list = server_lists_command(entry) || node_get(entry, "args");
     bool separate = has_list || command[0] == '-';
     if (!has_list)
         TRY(edit_add(tree, keys_of(server, "args").at, json_array(), err));
@@ -268,7 +232,7 @@ int server_wrap(struct tree *tree, struct server server, const char *cli, enum w
         TRY(put_behind_proxy(tree, server, err));
     if (blocks != WRAP_BLOCKS_UNSAID)
         TRY(choose_blocks(tree, server, blocks == WRAP_BLOCKS_KEEP, err));
-    TRY(set_launcher(tree, server, find_subcommand(server_find(tree, server), "proxy"),
+    TRY(set_launcher(tree, server, server_subcommand(server_find(tree, server), "proxy"),
                      *cli == '/' ? KEYS(cli) : KEYS("sh", "-c", LAUNCHER, "sh"), err));
     return pass_workspace(tree, server, err);
 }

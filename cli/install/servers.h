@@ -1,8 +1,7 @@
 /* Our entries among a host's MCP servers. These change a tree, and no file. */
 #pragma once
 
-#include "cli/settings/tree.h"
-#include "common/hosts/host.h"
+#include "common/hosts/registered.h"
 
 /* Where a server's entry is: among the host's own, or those of one project in the user's file. */
 struct server {
@@ -18,13 +17,7 @@ const struct node *server_find(const struct tree *tree, struct server server);
  */
 bool server_next(const struct tree *tree, struct server *server);
 
-/* A word of the command that `entry` starts, or NULL. Word 0 is the program. Hosts write them as
- * "command" and "args", or all in one list. */
-const struct node *server_word(const struct node *entry, size_t index);
-
-/* Does `entry` start our MCP server, from any path or through npx? */
-bool server_is_ours(const struct node *entry);
-bool server_is_wrapped(const struct node *entry);
+/* Does `entry` start the proxy, and tell it to leave image blocks alone? */
 bool server_keeps_blocks(const struct node *entry);
 
 /* An entry that is already there keeps all but its command. */

@@ -3,21 +3,11 @@
 #include <errno.h>
 #include <sys/stat.h>
 
-#include "cli/settings/edit.h"
-#include "common/base/format.h"
-
-#define SETTINGS_SIZE_MAX (64 * MB)
+#include "cli/install/edit.h"
 
 enum {
     LINKS_MAX = 40
 };
-
-static int read_if_there(const char *path, struct buf *text, struct error *err)
-{
-    struct error fault;
-    int code = file_read_regular(path, 0, SETTINGS_SIZE_MAX, text, &fault);
-    return code < 0 && code != -ENOENT ? error_set(err, code, "%s", fault.text) : 0;
-}
 
 int settings_file_load(struct settings_file *file, const struct site *site,
                        const struct location *place, struct error *err)
@@ -26,19 +16,9 @@ int settings_file_load(struct settings_file *file, const struct site *site,
     file->in_project = site->in_project;
     if (place->rules & (site->in_project ? PROJECT_NEEDS_SERVERS_KEY : USER_NEEDS_SERVERS_KEY))
         file->needed_key = site->host->servers_key;
-    int code = host_path(site->host, place, site_project(site), &file->path, err);
-    if (code != -ENOENT) {
-        TRY(code);
-        TRY(read_if_there(file->path.text, &file->original.text, err));
-    }
+    TRY(registered_read(site->host, place, site_project(site), &file->path, &file->original, err));
     file->is_missing = access(file->path.text, F_OK) < 0;
-    enum syntax syntax = span_ends(span_of(place->path), ".toml") ? SYNTAX_TOML
-                         : site->host->reads_trailing_commas      ? SYNTAX_JSON_TRAILING_COMMAS
-                                                                  : SYNTAX_JSON;
-    code = tree_parse(&file->original, syntax, buf_span(&file->original.text), err);
-    if (code < 0)
-        return error_wrap(err, code, "cannot parse %s", file->path.text);
-    return tree_parse(&file->tree, syntax, buf_span(&file->original.text), err);
+    return tree_parse(&file->tree, file->original.syntax, buf_span(&file->original.text), err);
 }
 
 void settings_file_release(struct settings_file *file)
@@ -134,16 +114,6 @@ int settings_file_tidy(struct settings_file *file, json_t *receipt, struct error
     return tree_parse(&file->tree, file->tree.syntax, span_of(json_string_value(whole)), err);
 }
 
-const char *settings_file_obstacle(const struct settings_file *file)
-{
-    struct span text = buf_span(&file->tree.text);
-    if (!(file->place->rules & READS_BOM) && span_skip_bom(text).len < text.len)
-        return "a byte order mark";
-    if (!(file->place->rules & READS_COMMENTS) && !span_equals(text, buf_span(&file->tree.bare)))
-        return "comments";
-    return NULL;
-}
-
 /* Unlike realpath(), this follows a link whose target is still to be made. */
 static int follow_links(struct path *path, struct error *err)
 {
@@ -181,9 +151,8 @@ int settings_file_check(const struct settings_file *file, struct error *err)
     struct path target = file->path;
     TRY(follow_links(&target, err));
     TRY(settings_check_folder(target.text, err));
-    CLEANUP(buf_release) struct buf now = {0};
-    TRY(read_if_there(path, &now, err));
-    if (!span_equals(buf_span(&now), buf_span(&file->original.text)))
+    if (file->is_missing ? access(path, F_OK) == 0
+                         : !file_holds(target.text, buf_span(&file->original.text)))
         return error_set(err, -EAGAIN, "%s changed while this command ran; run it again", path);
     return 0;
 }

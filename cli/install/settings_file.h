@@ -3,7 +3,7 @@
 
 #include "cli/install/receipt.h"
 #include "cli/install/site.h"
-#include "cli/settings/tree.h"
+#include "common/hosts/registered.h"
 
 /* Start from `{0}`. */
 struct settings_file {
@@ -25,9 +25,6 @@ void settings_file_release(struct settings_file *file);
 /* After uninstalling's edits: a table or list that they left empty goes, unless the receipt says
  * that it was there, empty, before we were installed. So does a file that we made. */
 int settings_file_tidy(struct settings_file *file, json_t *receipt, struct error *err);
-
-/* What in the file its host will not read, such as "comments", or NULL. */
-const char *settings_file_obstacle(const struct settings_file *file);
 
 /* Refuses a path whose folder, or the nearest that exists above it, cannot be written. */
 int settings_check_folder(const char *path, struct error *err);

@@ -1,68 +1,52 @@
 #include "common/hosts/registered.h"
 
-#include "common/base/json_comments.h"
-#include "common/base/limits.h"
+#include <errno.h>
+
+#include "common/base/format.h"
+#include "common/base/jspan.h"
 #include "common/base/shell.h"
 #include "common/hosts/project.h"
 
 #define HOOK_PROGRAM "agent-media-hook"
+#define SETTINGS_SIZE_MAX (64 * MB)
 
 enum {
     TIMEOUT_SECONDS_MIN = 30
 };
 
-/* Of a key that is repeated, the hosts take the last. */
-static struct span member(struct span object, const char *key)
+int registered_read(const struct host *host, const struct location *place, const char *project,
+                    struct path *path, struct tree *tree, struct error *err)
 {
-    struct span value = NO_SPAN;
-    for (struct jspan_iter it = jspan_iterate(object); it.in_object && jspan_next(&it);)
-        if (jspan_is(it.key, key))
-            value = it.value;
-    return value;
+    int code = host_path(host, place, project, path, err);
+    if (code == 0)
+        code = file_read_regular(path->text, 0, SETTINGS_SIZE_MAX, &tree->text, err);
+    if (code < 0 && code != -ENOENT)
+        return code;
+    enum syntax syntax = span_ends(span_of(place->path), ".toml") ? SYNTAX_TOML
+                         : host->reads_trailing_commas            ? SYNTAX_JSON_TRAILING_COMMAS
+                                                                  : SYNTAX_JSON;
+    code = tree_parse(tree, syntax, buf_span(&tree->text), err);
+    return code < 0 ? error_wrap(err, code, "cannot parse %s", path->text) : 0;
 }
 
-/* Read one of the host's JSON files into `text`. It is absent if the host could not read it. */
-static struct span read_settings(const struct host *host, const struct location *place,
-                                 const char *project, struct buf *text)
+const char *registered_obstacle(const struct location *place, const struct tree *tree)
+{
+    struct span text = buf_span(&tree->text);
+    if (!(place->rules & READS_BOM) && span_skip_bom(text).len < text.len)
+        return "a byte order mark";
+    if (!(place->rules & READS_COMMENTS) && !span_equals(text, buf_span(&tree->bare)))
+        return "comments";
+    return NULL;
+}
+
+/* The tree is left empty if the host could not read the file. */
+static void read_as_host(const struct host *host, const struct location *place, const char *project,
+                         struct tree *tree)
 {
     struct path path;
-    const char *fault;
-    if (host_path(host, place, project, &path, NULL) < 0 ||
-        file_read_regular(path.text, 0, EVENT_SIZE_MAX, text, NULL) < 0 ||
-        (!(place->rules & READS_BOM) && span_skip_bom(buf_span(text)).len < text->len) ||
-        (place->rules & READS_COMMENTS && json_blank_comments(text, &fault)))
-        return NO_SPAN;
-    return buf_span(text);
-}
-
-/* ---- Commands ---- */
-
-/* The words of one command. They point into `text`, where each has a NUL after it. */
-struct words {
-    struct span at[COMMAND_WORDS_MAX];
-    size_t count;
-};
-
-static struct words split_words(struct span text)
-{
-    struct words words = {.count = 0};
-    while (text.len && words.count < COMMAND_WORDS_MAX)
-        span_next(&text, '\0', &words.at[words.count++]);
-    return words;
-}
-
-static void add_string(struct buf *words, struct span string)
-{
-    jspan_unescape(words, string);
-    buf_add_char(words, '\0');
-}
-
-/* Append the words of an entry that starts a program without a shell. */
-static void add_command_and_args(struct buf *words, struct span entry)
-{
-    add_string(words, member(entry, "command"));
-    for (struct jspan_iter it = jspan_iterate(member(entry, "args")); jspan_next(&it);)
-        add_string(words, it.value);
+    if (registered_read(host, place, project, &path, tree, NULL) < 0 ||
+        registered_obstacle(place, tree))
+        tree_release(tree);
 }
 
 static bool names(struct span word, const char *program)
@@ -75,35 +59,41 @@ static bool is_npm_package(struct span word)
     return span_is(word, NPM_PACKAGE) || span_starts(word, NPM_PACKAGE "@");
 }
 
-size_t registered_subcommand(const struct span *words, size_t count)
-{
-    if (count && names(words[0], "agent-media"))
-        return 1;
-    if (count > 4 && span_is(words[0], "sh") && span_has(words[2], PROXY_SCRIPT_MARK))
-        return 4;
-    for (size_t i = 1; i < count; i++)
-        if (is_npm_package(words[i]))
-            return i + 1;
-    return count;
-}
-
 /* ---- Servers ---- */
 
-static bool is_proxy(struct span entry)
+const struct node *server_word(const struct node *entry, size_t index)
 {
-    CLEANUP(buf_release) struct buf text = {0};
-    add_command_and_args(&text, entry);
-    struct words words = split_words(buf_span(&text));
-    size_t at = registered_subcommand(words.at, words.count);
-    return at < words.count && span_is(words.at[at], "proxy");
+    const struct node *command = node_get(entry, "command");
+    if (server_lists_command(entry))
+        return node_at(command, index);
+    return index ? node_at(node_get(entry, "args"), index - 1) : command;
 }
 
-static bool may_serve(const struct host *host, struct span server, const char *tool)
+static struct span word_at(const struct node *entry, size_t index)
+{
+    return span_of(node_string(server_word(entry, index)));
+}
+
+size_t server_subcommand(const struct node *entry, const char *subcommand)
+{
+    struct span program = word_at(entry, 0);
+    size_t at = 0;
+    if (names(program, "agent-media"))
+        at = 1;
+    else if (span_is(program, "sh") && span_has(word_at(entry, 2), PROXY_SCRIPT_MARK))
+        at = 4;
+    for (size_t i = 1; program.len && !at && i < COMMAND_WORDS_MAX; i++)
+        if (is_npm_package(word_at(entry, i)))
+            at = i + 1;
+    return span_is(word_at(entry, at), subcommand) ? at : 0;
+}
+
+static bool may_serve(const struct host *host, const char *server, const char *tool)
 {
     struct path start;
     const char *prefix = host->mcp.tool_prefix ? host->mcp.tool_prefix : "";
-    return path_format(&start, NULL, "%s%.*s%s", prefix, SPAN_ARGS(server),
-                       host->mcp.tool_separator) == 0 &&
+    return server &&
+           path_format(&start, NULL, "%s%s%s", prefix, server, host->mcp.tool_separator) == 0 &&
            span_starts(span_of(tool), start.text);
 }
 
@@ -112,14 +102,12 @@ bool registered_tool_is_proxied(const struct host *host, const char *dir, const 
     struct path project = project_root(dir);
     bool is_found = false;
     for (int in_project = 0; in_project <= 1; in_project++) {
-        CLEANUP(buf_release) struct buf text = {0};
-        struct span settings =
-            read_settings(host, &host->servers_file, in_project ? project.text : NULL, &text);
-        struct span servers = member(jspan_whole(settings), host->servers_key);
-        for (struct jspan_iter it = jspan_iterate(servers); jspan_next(&it);) {
-            if (!may_serve(host, jspan_inner(it.key), tool))
+        CLEANUP(tree_release) struct tree tree = {0};
+        read_as_host(host, &host->servers_file, in_project ? project.text : NULL, &tree);
+        FOR_EACH_CHILD (entry, node_get(tree.root, host->servers_key)) {
+            if (!may_serve(host, entry->name, tool))
                 continue;
-            if (!is_proxy(it.value))
+            if (!server_is_wrapped(entry))
                 return false;
             is_found = true;
         }
@@ -129,7 +117,19 @@ bool registered_tool_is_proxied(const struct host *host, const char *dir, const 
 
 /* ---- Hooks ---- */
 
-/* What a handler runs. */
+const struct node *hook_handler_next(const struct tree *tree, const char *event,
+                                     const struct node *handler)
+{
+    if (handler && handler->next)
+        return handler->next;
+    const struct node *group =
+        handler ? handler->parent->parent->next : node_first(tree_find(tree, KEYS("hooks", event)));
+    while (group && !node_first(node_get(group, "hooks")))
+        group = group->next;
+    return node_first(node_get(group, "hooks"));
+}
+
+/* A handler's command line. */
 struct line {
     struct buf *words; /* of all its commands */
     size_t last_start; /* the offset of the last command among them */
@@ -150,109 +150,79 @@ static void add_command(void *context, const struct shell_command *command)
     }
 }
 
-static struct line read_line(struct span handler, struct buf *words)
+static struct line read_line(const struct node *handler, struct buf *words)
 {
     struct line line = {.words = words};
-    if (member(handler, "args").ptr) {
-        add_command_and_args(words, handler);
+    if (!node_get(handler, "args")) {
+        const char *command = node_string(node_get(handler, "command"));
+        shell_walk((struct script){.text = span_of(command ? command : "")}, add_command, &line);
         return line;
     }
-    CLEANUP(buf_release) struct buf script = {0};
-    jspan_unescape(&script, member(handler, "command"));
-    shell_walk((struct script){.text = buf_span(&script)}, add_command, &line);
+    for (size_t i = 0; i < COMMAND_WORDS_MAX && server_word(handler, i); i++) {
+        buf_add(words, word_at(handler, i));
+        buf_add_char(words, '\0');
+    }
     return line;
 }
 
-void hook_handler_words(struct span handler, struct buf *words)
+void hook_handler_words(const struct node *handler, struct buf *words)
 {
     read_line(handler, words);
 }
 
-/* The index of the word that names our hook's program, or the number of words. */
-static size_t find_hook(const struct words *words)
+/* The index of the word that names our hook's program, or `count`. */
+static size_t find_hook(const struct span *words, size_t count)
 {
-    for (size_t i = 0; i < words->count; i++) {
-        bool has_subcommand = i + 1 < words->count && span_is(words->at[i + 1], "hook");
-        if (names(words->at[i], HOOK_PROGRAM) ||
-            (has_subcommand &&
-             (names(words->at[i], "agent-media") || is_npm_package(words->at[i]))))
+    for (size_t i = 0; i < count; i++) {
+        bool has_subcommand = i + 1 < count && span_is(words[i + 1], "hook");
+        if (names(words[i], HOOK_PROGRAM) ||
+            (has_subcommand && (names(words[i], "agent-media") || is_npm_package(words[i]))))
             return i;
     }
-    return words->count;
+    return count;
 }
 
-static void read_options(const struct words *words, size_t hook, struct hook_entry *entry)
+struct hook_entry hook_handler_read(const struct node *handler)
 {
-    for (size_t i = 0; i < hook; i++)
-        entry->sets_variables |= span_starts(words->at[i], "AGENT_MEDIA_");
-    for (size_t i = hook + 1; i < words->count; i++) {
-        struct span word = words->at[i];
-        entry->captures_blocks |= span_is(word, "--capture-blocks");
-        if (span_starts(word, "--defer-to=") || span_is(words->at[i - 1], "--defer-to"))
-            entry->defers_to = span_ends(word, "project") ? DEFERS_TO_PROJECT : DEFERS_TO_USER;
-    }
-}
-
-static bool is_complete(const struct hook_entries *entries, struct span handler)
-{
-    struct span matcher = member(entries->groups.value, "matcher");
-    struct span timeout = member(handler, "timeout");
-    const char *wanted = entries->event->matcher;
-    bool matches = !matcher.ptr || jspan_is(matcher, "") || jspan_is(matcher, "*") ||
-                   jspan_is(matcher, ".*") || (wanted && jspan_is(matcher, wanted));
-    int least = TIMEOUT_SECONDS_MIN * entries->host->hooks.timeout_units_per_second;
-    return matches && (!timeout.ptr || jspan_integer(timeout, 0) >= least) &&
-           !member(handler, "if").ptr && !span_is(member(handler, "async"), "true");
-}
-
-/* Fill in all that the handler alone can tell. */
-static void read_entry(struct span handler, struct hook_entry *entry)
-{
-    *entry = (struct hook_entry){.handler = handler};
+    struct hook_entry entry = {0};
     CLEANUP(buf_release) struct buf text = {0};
     struct line line = read_line(handler, &text);
-    struct words words = split_words(span_skip(buf_span(&text), line.last_start));
-    size_t hook = find_hook(&words);
-    if (hook == words.count)
-        return;
-    bool is_exec = span_is(words.at[0], "exec");
+    struct span words[COMMAND_WORDS_MAX]; /* of the last command */
+    struct span rest = span_skip(buf_span(&text), line.last_start);
+    size_t count = 0;
+    while (count < COUNT_OF(words) && span_next(&rest, '\0', &words[count]))
+        count++;
+    size_t hook = find_hook(words, count);
+    if (hook == count)
+        return entry;
+    bool is_exec = span_is(words[0], "exec");
     /* The only other commands that our own lines have are a test for the program, and what to do
      * without it. */
-    entry->is_ours = line.tests_for_hook ? is_exec || line.commands == 2 : line.commands <= 1;
-    entry->has_launcher = hook > is_exec && !is_npm_package(words.at[hook]);
-    read_options(&words, hook, entry);
-    struct shell_command command = {.words = words.at, .count = words.count};
-    if (shell_program_index(&command) == hook || is_npm_package(words.at[hook]))
-        span_copy(words.at[hook], entry->program.text, sizeof entry->program.text);
-}
-
-bool hook_handler_is_ours(struct span handler)
-{
-    struct hook_entry entry;
-    read_entry(handler, &entry);
-    return entry.is_ours;
-}
-
-struct hook_entries hook_entries_of(const struct host *host, const struct hook_event *event,
-                                    struct span settings)
-{
-    struct span groups = member(member(jspan_whole(settings), "hooks"), event->name);
-    return (struct hook_entries){.host = host,
-                                 .event = event,
-                                 .groups = jspan_iterate(groups),
-                                 .handlers = jspan_iterate(NO_SPAN)};
-}
-
-bool hook_entries_next(struct hook_entries *entries)
-{
-    while (!jspan_next(&entries->handlers)) {
-        if (!jspan_next(&entries->groups))
-            return false;
-        entries->handlers = jspan_iterate(member(entries->groups.value, "hooks"));
+    entry.is_ours = line.tests_for_hook ? is_exec || line.commands == 2 : line.commands <= 1;
+    entry.has_launcher = hook > is_exec && !is_npm_package(words[hook]);
+    for (size_t i = 0; i < hook; i++)
+        entry.sets_variables |= span_starts(words[i], "AGENT_MEDIA_");
+    for (size_t i = hook + 1; i < count; i++) {
+        entry.captures_blocks |= span_is(words[i], "--capture-blocks");
+        if (span_starts(words[i], "--defer-to=") || span_is(words[i - 1], "--defer-to"))
+            entry.defers_to = span_ends(words[i], "project") ? DEFERS_TO_PROJECT : DEFERS_TO_USER;
     }
-    read_entry(entries->handlers.value, &entries->entry);
-    entries->entry.is_complete = is_complete(entries, entries->handlers.value);
-    return true;
+    struct shell_command command = {.words = words, .count = count};
+    if (shell_program_index(&command) == hook || is_npm_package(words[hook]))
+        span_copy(words[hook], entry.program.text, sizeof entry.program.text);
+    return entry;
+}
+
+bool hook_handler_is_complete(const struct node *handler, const struct host *host,
+                              const struct hook_event *event)
+{
+    const struct node *matcher = node_get(handler->parent->parent, "matcher");
+    const struct node *timeout = node_get(handler, "timeout");
+    bool matches = !matcher || node_is(matcher, "") || node_is(matcher, "*") ||
+                   node_is(matcher, ".*") || (event->matcher && node_is(matcher, event->matcher));
+    int least = TIMEOUT_SECONDS_MIN * host->hooks.timeout_units_per_second;
+    return matches && (!timeout || jspan_integer(timeout->value, 0) >= least) &&
+           !node_get(handler, "if") && !node_says(node_get(handler, "async"), "true");
 }
 
 bool program_is_gone(const char *program)
@@ -261,12 +231,11 @@ bool program_is_gone(const char *program)
 }
 
 /* Can another hook rely on `entry` to do the work, and stand back? */
-static bool entry_serves(const struct hook_entry *entry, bool is_in_project)
+static bool entry_serves(struct hook_entry entry, bool is_in_project)
 {
     /* An entry that defers to its own level would otherwise stand back for itself. */
-    return entry->is_ours && entry->is_complete && *entry->program.text &&
-           !program_is_gone(entry->program.text) &&
-           entry->defers_to < (is_in_project ? DEFERS_TO_PROJECT : DEFERS_TO_USER);
+    return entry.is_ours && *entry.program.text && !program_is_gone(entry.program.text) &&
+           entry.defers_to < (is_in_project ? DEFERS_TO_PROJECT : DEFERS_TO_USER);
 }
 
 /* With `or_plugin`, the hooks of the marketplace's plugin count too. */
@@ -275,13 +244,14 @@ static bool level_serves(const struct host *host, const struct hook_event *event
 {
     const struct location *places[] = {host_hooks_place(host), &host->local_hooks_file};
     for (size_t i = 0; i < COUNT_OF(places); i++) {
-        CLEANUP(buf_release) struct buf text = {0};
-        struct span file = read_settings(host, places[i], project, &text);
-        for (struct hook_entries it = hook_entries_of(host, event, file); hook_entries_next(&it);)
-            if (entry_serves(&it.entry, project))
+        CLEANUP(tree_release) struct tree tree = {0};
+        read_as_host(host, places[i], project, &tree);
+        for (const struct node *it = NULL; (it = hook_handler_next(&tree, event->name, it));)
+            if (entry_serves(hook_handler_read(it), project) &&
+                hook_handler_is_complete(it, host, event))
                 return true;
-        struct span plugins = or_plugin ? member(jspan_whole(file), "enabledPlugins") : NO_SPAN;
-        if (span_is(member(plugins, MARKETPLACE_PLUGIN), "true"))
+        if (or_plugin &&
+            node_says(tree_find(&tree, KEYS("enabledPlugins", MARKETPLACE_PLUGIN)), "true"))
             return true;
     }
     return false;

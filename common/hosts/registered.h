@@ -1,10 +1,9 @@
 /* The one reader of what a host's settings register: which of their hooks and MCP servers are ours.
- * `install`, `uninstall`, `doctor` and the hook all ask it, so they agree. It reads JSON in place
- * and runs nothing, because the hook may ask on every tool call. */
+ * `install`, `uninstall`, `doctor` and the hook all ask it, so they agree. It runs nothing. */
 #pragma once
 
-#include "common/base/jspan.h"
 #include "common/hosts/host.h"
+#include "common/settings/tree.h"
 
 /* People come to us from this npm package, so its commands count as ours. */
 #define NPM_PACKAGE "@zhin.js/agent-media"
@@ -19,9 +18,38 @@ enum {
     COMMAND_WORDS_MAX = 32 /* any later words of a command are not looked at */
 };
 
-/* If the `count` words of a command run `agent-media`, by any path or through a launcher that we
- * know, return the index of its subcommand, such as "mcp". Otherwise return `count`. */
-size_t registered_subcommand(const struct span *words, size_t count);
+/* Read one of the host's files, from the `path` that host_path() gives. One that is missing, or
+ * that the host lacks, reads as empty. `tree->text` is set even if it does not parse. */
+int registered_read(const struct host *host, const struct location *place, const char *project,
+                    struct path *path, struct tree *tree, struct error *err);
+
+/* What in the file its host will not read, such as "comments", or NULL. */
+const char *registered_obstacle(const struct location *place, const struct tree *tree);
+
+/* ---- Servers ---- */
+
+/* Hosts write a server's command as "command" and "args", or all in one list. */
+static inline bool server_lists_command(const struct node *entry)
+{
+    return node_at(node_get(entry, "command"), 0);
+}
+
+/* A word of that command, or NULL. Word 0 is the program. */
+const struct node *server_word(const struct node *entry, size_t index);
+
+/* If the entry runs `agent-media SUBCOMMAND`, by any path or through a launcher that we know, the
+ * index of the subcommand among its words. Otherwise 0. */
+size_t server_subcommand(const struct node *entry, const char *subcommand);
+
+static inline bool server_is_ours(const struct node *entry)
+{
+    return server_subcommand(entry, "mcp");
+}
+
+static inline bool server_is_wrapped(const struct node *entry)
+{
+    return server_subcommand(entry, "proxy");
+}
 
 /* Is the MCP tool that the host's hook calls `tool` served from behind our proxy? The user's
  * settings and those of the project that holds `dir` must agree, since either may be in force. */
@@ -39,11 +67,9 @@ enum deferral {
     DEFERS_TO_PROJECT
 };
 
-/* One handler. The members after `is_ours` are set only if it is. */
+/* What a handler runs. The members after `is_ours` are set only if it is. */
 struct hook_entry {
-    struct span handler; /* its JSON */
     bool is_ours;        /* it runs our hook, and is not a script that does more besides */
-    bool is_complete;    /* it is awaited for every tool that it should see, and for long enough */
     bool has_launcher;   /* the user starts our hook through another program, such as nice */
     bool sets_variables; /* it sets an AGENT_MEDIA_ variable */
     bool captures_blocks;
@@ -51,25 +77,18 @@ struct hook_entry {
     struct path program; /* as the entry names it; "" behind a launcher that we do not know */
 };
 
-/* Walks the handlers of one event: `for (... it = hook_entries_of(...); hook_entries_next(&it);)`
- */
-struct hook_entries {
-    struct hook_entry entry;
-    const struct host *host;
-    const struct hook_event *event;
-    struct jspan_iter groups, handlers;
-};
+/* Walks the handlers of one event in a file: pass NULL for the first. NULL follows the last. */
+const struct node *hook_handler_next(const struct tree *tree, const char *event,
+                                     const struct node *handler);
 
-/* `settings` is the text of a settings file, with its comments blanked out. */
-struct hook_entries hook_entries_of(const struct host *host, const struct hook_event *event,
-                                    struct span settings);
-bool hook_entries_next(struct hook_entries *entries);
+struct hook_entry hook_handler_read(const struct node *handler);
 
-/* The same as `is_ours`, for a handler that a host has listed outside its settings. */
-bool hook_handler_is_ours(struct span handler);
+/* Is the handler awaited for every tool that it should see, and for long enough? */
+bool hook_handler_is_complete(const struct node *handler, const struct host *host,
+                              const struct hook_event *event);
 
 /* Append every word of a handler's command and arguments, unquoted, with a NUL after each. */
-void hook_handler_words(struct span handler, struct buf *words);
+void hook_handler_words(const struct node *handler, struct buf *words);
 
 /* Is the program an absolute path at which there is nothing to run? */
 bool program_is_gone(const char *program);

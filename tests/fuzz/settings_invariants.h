@@ -105,9 +105,8 @@ static void check_hook(const struct tree *original, const struct host *host)
         return;
     tree.is_edited = false;
     assert(hook_register(&tree, host, event, FUZZ_HOOK, &err) == 0 && !was_edited(&tree));
-    assert(hook_unregister(&tree, host, event, &err) == 0 && was_edited(&tree));
-    struct hook_entries before = hook_entries_in(original, host, event);
-    if (!hook_entries_next_ours(&before))
+    assert(hook_unregister(&tree, event->name, &err) == 0 && was_edited(&tree));
+    if (!hook_next_ours(original, event->name, NULL))
         assert_same(original, &tree, true);
 }
 

@@ -1,8 +1,8 @@
 /* Reads TOML 1.1 into a tree. */
 #include <stdint.h>
 
-#include "cli/settings/tree.h"
 #include "common/base/ascii.h"
+#include "common/settings/tree.h"
 
 #define BLANKS " \t\r\n"
 
@@ -138,7 +138,7 @@ static int add(struct parser *parser, struct node **node, enum node_kind kind)
     if ((*node)->depth >= TREE_DEPTH_MAX)
         return fault(parser, "nested too deep");
     const char *name = (*node)->kind == NODE_TABLE ? buf_text(parser->word) : NULL;
-    struct node *child = tree_add_node(parser->tree, *node, name, kind);
+    struct node *child = node_add(*node, name, kind);
     if (!child || parser->word->failed)
         return error_memory(parser->err);
     *node = child;

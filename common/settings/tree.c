@@ -1,17 +1,25 @@
-#include "cli/settings/tree.h"
+#include "common/settings/tree.h"
 
 #include <errno.h>
 
 #include "common/base/ascii.h"
 
-void tree_release(struct tree *tree)
+// NOLINTNEXTLINE(misc-no-recursion): bounded by TREE_DEPTH_MAX
+static void free_nodes(struct node *node)
 {
-    for (struct node *node; (node = tree->allocated_last); free(node)) {
-        tree->allocated_last = node->allocated_before;
+    for (struct node *next; node; node = next) {
+        next = node->next;
+        free_nodes(node->first);
         json_decref(node->index);
         free(node->name);
         free(node->string);
+        free(node);
     }
+}
+
+void tree_release(struct tree *tree)
+{
+    free_nodes(tree->root);
     buf_release(&tree->text);
     buf_release(&tree->bare);
     tree->root = NULL;
@@ -40,7 +48,7 @@ int tree_parse(struct tree *tree, enum syntax syntax, struct span text, struct e
     TRY(buf_check(&other.text, err));
     TRY(buf_check(&other.bare, err));
     TRY(check_bytes(&other, err));
-    if (!(other.root = tree_add_node(&other, NULL, NULL, NODE_TABLE)))
+    if (!(other.root = node_add(NULL, NULL, NODE_TABLE)))
         return error_memory(err);
     TRY(syntax != SYNTAX_TOML ? json_read_tree(&other, err) : toml_read_tree(&other, err));
     struct tree old = *tree;
@@ -49,14 +57,12 @@ int tree_parse(struct tree *tree, enum syntax syntax, struct span text, struct e
     return 0;
 }
 
-struct node *tree_add_node(struct tree *tree, struct node *parent, const char *name,
-                           enum node_kind kind)
+struct node *node_add(struct node *parent, const char *name, enum node_kind kind)
 {
     struct node *node = malloc(sizeof *node);
     if (!node)
         return NULL;
-    *node = (struct node){.kind = kind, .parent = parent, .allocated_before = tree->allocated_last};
-    tree->allocated_last = node;
+    *node = (struct node){.kind = kind, .parent = parent};
     if (!parent)
         return node;
     node->depth = parent->depth + 1;

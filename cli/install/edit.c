@@ -1,6 +1,6 @@
 /* Every change is a splice of the text, followed by a new parse. The file has four parts: finding
  * blanks and lines, formatting new text, adding, and removing. */
-#include "cli/settings/edit.h"
+#include "cli/install/edit.h"
 
 #include <errno.h>
 

@@ -1,5 +1,5 @@
 /* A settings file, JSON with comments or TOML, as a tree that points into its text.
- * Nothing here touches a file. edit.h changes the text. */
+ * Nothing here touches a file. cli/install/edit.h changes the text. */
 #pragma once
 
 #include <jansson.h>
@@ -41,7 +41,6 @@ struct node {
     bool is_dotted; /* a TOML table that a dotted key made */
 
     json_t *index; /* a table's children, by name */
-    struct node *allocated_before;
 };
 
 /* Start from `{0}`. */
@@ -50,7 +49,6 @@ struct tree {
     struct buf text;
     struct buf bare; /* the text with spaces in place of its comments */
     struct node *root;
-    struct node *allocated_last;
     bool is_edited; /* set by each change in edit.h, for the owner to clear */
 };
 
@@ -100,8 +98,7 @@ int json_read_tree(struct tree *tree, struct error *err);
 int toml_read_tree(struct tree *tree, struct error *err);
 
 /* A new last child of `parent`, or the root. NULL when out of memory. */
-struct node *tree_add_node(struct tree *tree, struct node *parent, const char *name,
-                           enum node_kind kind);
+struct node *node_add(struct node *parent, const char *name, enum node_kind kind);
 
 /* Fail with "line N: PROBLEM", for the place `at` in the text. */
 int tree_fault(const struct tree *tree, const char *at, const char *problem, struct error *err);

@@ -5,7 +5,7 @@
  * still valid. Functions take the reference to a `json_t`, and report NULL as out of memory. */
 #pragma once
 
-#include "cli/settings/tree.h"
+#include "common/settings/tree.h"
 
 /* Put a value at `keys`, where there is none yet, making the tables on the way. */
 int edit_add(struct tree *tree, const char *const *keys, json_t *taken, struct error *err);

@@ -1,10 +1,9 @@
 /* JSON with comments: blank them out, then read what is left as plain JSON. */
 #include <errno.h>
 
-#include "cli/settings/tree.h"
 #include "common/base/ascii.h"
-#include "common/base/json_comments.h"
 #include "common/base/jspan.h"
+#include "common/settings/tree.h"
 
 static enum node_kind kind_of(struct span value)
 {
@@ -29,7 +28,7 @@ static int read_value(struct tree *tree, struct node *node, struct span value, s
         buf_truncate(&plain, 0);
         jspan_unescape(&plain, it.key);
         const char *name = it.in_object ? buf_text(&plain) : NULL;
-        struct node *child = tree_add_node(tree, node, name, kind_of(it.value));
+        struct node *child = node_add(node, name, kind_of(it.value));
         if (!child || plain.failed)
             return error_memory(err);
         child->holder = node;
@@ -56,36 +55,51 @@ static int explain(struct span text, struct error *err)
                                  : "not valid JSON");
 }
 
-/* Blank out each comma that stands between a value and a closing bracket. */
-static void hide_trailing_commas(struct buf *json)
+/* Move `*at` from a string's opening quote to its closing one. */
+static int skip_string(const struct tree *tree, const char **at, struct error *err)
 {
-    char before = ',';
-    bool in_string = false;
-    for (char *at = json->ptr; at && *at; at++) {
-        if (in_string && *at == '\\')
-            at++;
-        else if (*at == '"')
-            in_string = !in_string;
-        else if (!in_string && *at == ',' && !ascii_is_one_of(before, ",[{") &&
-                 ascii_is_one_of(at[1 + strspn(at + 1, " \t\r\n")], "]}"))
-            *at = ' ';
-        if (!ascii_is_space(*at))
-            before = *at;
+    while (*++*at != '"') {
+        if (!**at || **at == '\n' || **at == '\r')
+            return tree_fault(tree, *at, "a string is not closed", err);
+        if (**at == '\\' && !ascii_is_one_of(*++*at, "\"\\/bfnrtu"))
+            return tree_fault(tree, *at, "a bad escape; write a backslash as \\\\", err);
     }
+    return 0;
+}
+
+/* Blank out the comments in the bare text. `json` is another copy of the text, which also loses any
+ * trailing commas that the syntax allows; edits must still see those. */
+static int blank_out(struct tree *tree, char *json, struct error *err)
+{
+    const char *text = tree->text.ptr;
+    const char *last = ",", *before_last = ","; /* of what is neither blank nor a comment */
+    for (const char *at = text; *at; at++) {
+        if (at[0] == '/' && (at[1] == '/' || at[1] == '*')) {
+            const char *end = at[1] == '/' ? at + strcspn(at, "\n") : strstr(at + 2, "*/");
+            if (!end)
+                return tree_fault(tree, at, "a comment is not closed", err);
+            for (end += at[1] == '*' ? 2 : 0; at < end; at++)
+                json[at - text] = tree->bare.ptr[at - text] = *at == '\n' ? '\n' : ' ';
+            at--;
+        } else if (!ascii_is_space(*at)) {
+            if (*at == '"')
+                TRY(skip_string(tree, &at, err));
+            if (tree->syntax == SYNTAX_JSON_TRAILING_COMMAS && ascii_is_one_of(*at, "]}") &&
+                *last == ',' && !ascii_is_one_of(*before_last, ",[{"))
+                json[last - text] = ' ';
+            before_last = last;
+            last = at;
+        }
+    }
+    return 0;
 }
 
 int json_read_tree(struct tree *tree, struct error *err)
 {
-    const char *at;
-    const char *problem = json_blank_comments(&tree->bare, &at);
-    if (problem)
-        return tree_fault(tree, tree->text.ptr + (at - tree->bare.ptr), problem, err);
-    /* Edits must see trailing commas in the bare text, so a copy is read. */
     CLEANUP(buf_release) struct buf json = {0};
-    buf_add(&json, buf_span(&tree->bare));
+    buf_add(&json, buf_span(&tree->text));
     TRY(buf_check(&json, err));
-    if (tree->syntax == SYNTAX_JSON_TRAILING_COMMAS)
-        hide_trailing_commas(&json);
+    TRY(blank_out(tree, json.ptr, err));
     struct span text = span_skip_bom(buf_span(&json));
     if (!span_trim(text).len)
         return 0;
