@@ -30,6 +30,14 @@ static uint64_t box_size(struct span bytes, size_t at)
     return size == 1 ? (uint64_t)be32(bytes, at + 8) << 32 | be32(bytes, at + 12) : size;
 }
 
+struct span boxes_find(struct span boxes, const char *type)
+{
+    for (uint64_t size; (size = box_size(boxes, 0)) >= 8; boxes = span_skip(boxes, (size_t)size))
+        if (has_at(boxes, 4, type))
+            return span_skip(span_head(boxes, (size_t)size), 8);
+    return NO_SPAN;
+}
+
 size_t boxes_extent(struct span bytes)
 {
     size_t at = 0;
@@ -54,7 +62,7 @@ struct dimensions boxes_dimensions(struct span bytes)
     struct dimensions largest = {0};
     struct span rest = span_head(bytes, 64 * 1024);
     for (const char *box; (box = span_find(rest, SPAN("\0\0\0\x14ispe")));) {
-        rest = span_between(box + 8, span_end(rest));
+        rest = span_from(rest, box + 8);
         struct dimensions size = {be32(rest, 4), be32(rest, 8)};
         if ((uint64_t)size.width * size.height > (uint64_t)largest.width * largest.height)
             largest = size;
@@ -125,7 +133,7 @@ static bool has_codec(struct span tracks, const char *kind)
     for (const char *at; (at = span_find(span_skip(tracks, 2), span_of(kind)));) {
         if (at[-2] == '\x86')
             return true;
-        tracks = span_between(at, span_end(tracks));
+        tracks = span_from(tracks, at);
     }
     return false;
 }
@@ -140,14 +148,7 @@ bool ebml_has_only_audio(struct span bytes)
 
 bool boxes_have_only_audio(struct span bytes)
 {
-    size_t at = 0;
-    while (!has_at(bytes, at + 4, "moov")) {
-        uint64_t size = box_size(bytes, at);
-        if (size < 8 || size >= bytes.len - at)
-            return false;
-        at += (size_t)size;
-    }
-    struct span movie = span_head(span_skip(bytes, at), (size_t)box_size(bytes, at));
+    struct span movie = boxes_find(bytes, "moov");
     /* Each track's handler box names its kind, after a version and an unused field. */
     return span_find(movie, SPAN("hdlr\0\0\0\0\0\0\0\0soun")) &&
            !span_find(movie, SPAN("hdlr\0\0\0\0\0\0\0\0vide"));

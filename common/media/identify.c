@@ -2,8 +2,6 @@
 
 #include "common/base/ascii.h"
 #include "common/base/cleanup.h"
-#include "common/media/formats.h"
-#include "common/media/image_limits.h"
 #include "common/media/magic_database.h"
 #include "common/media/parsers.h"
 
@@ -51,13 +49,9 @@ static struct span clean_type(struct span declared)
 /* A type that would have proved itself, had the bytes been of it. */
 static bool needs_signature(struct span type)
 {
-    static const char *const extensions[] = {"png",  "jpg",  "gif", "webp", "bmp",  "tiff",
-                                             "avif", "heic", "pdf", "wav",  "flac", "zip"};
-    struct span extension = span_of(media_extension_of_type(type));
-    for (size_t i = 0; i < COUNT_OF(extensions); i++)
-        if (span_is(extension, extensions[i]))
-            return true;
-    return false;
+    static const char *const extensions[] = {"png",  "jpg", "gif", "webp", "bmp", "tiff", "avif",
+                                             "heic", "pdf", "wav", "flac", "zip", NULL};
+    return span_matches_any(span_of(media_extension_of_type(type)), span_is, extensions);
 }
 
 /* Of all that libmagic knows, short signatures match noise such as raw audio by chance. */

@@ -5,6 +5,7 @@
 
 #include "common/base/ascii.h"
 #include "common/media/parsers.h"
+#include "common/media/pdf.h"
 
 static int cut_off(struct error *err)
 {
@@ -87,95 +88,23 @@ static int check_webp(struct span bytes, struct error *err)
     return webp_parses(bytes) ? 0 : damaged(err, "its header is invalid");
 }
 
-/* What follows the last `word`, or absent. */
-static struct span after_last(struct span text, struct span word)
-{
-    for (size_t end = text.len; end >= word.len; end--)
-        if (text.ptr[end - word.len] == *word.ptr &&
-            memcmp(text.ptr + end - word.len, word.ptr, word.len) == 0)
-            return span_skip(text, end);
-    return NO_SPAN;
-}
-
-/* What follows the first `word`, or absent. */
-static struct span after_first(struct span text, struct span word)
-{
-    const char *found = span_find(text, word);
-    return found ? span_between(found + word.len, span_end(text)) : NO_SPAN;
-}
-
-static struct span before_first(struct span text, struct span word)
-{
-    const char *found = span_find(text, word);
-    return found ? span_between(text.ptr, found) : text;
-}
-
-/* The number that starts `text`, after any white space, or 0. */
-static size_t leading_number(struct span text)
-{
-    enum {
-        DIGITS_MAX = 12
-    };
-    text = span_head(span_trim(text), DIGITS_MAX);
-    size_t number = 0;
-    for (size_t i = 0; i < text.len && ascii_is_digit(text.ptr[i]); i++)
-        number = number * 10 + (size_t)(text.ptr[i] - '0');
-    return number;
-}
-
-/* The dictionary that describes the whole document. It follows the cross-reference table that
- * `startxref` points to, or since PDF 1.5 heads a stream that takes the table's place. */
-static struct span pdf_trailer(struct span bytes, struct span after_startxref)
-{
-    enum {
-        TRAILER_MAX = 4096
-    };
-    struct span table = span_trim(span_skip(bytes, leading_number(after_startxref)));
-    if (span_starts(table, "xref"))
-        return before_first(span_head(after_first(table, SPAN("trailer")), TRAILER_MAX),
-                            SPAN("startxref"));
-    struct span object = before_first(span_head(table, TRAILER_MAX), SPAN("stream"));
-    return span_has(object, "/XRef") ? object : NO_SPAN;
-}
-
-static int check_pdf(struct span bytes, struct error *err)
-{
-    enum {
-        HEAD_SIZE = 1024
-    };
-    /* A linearized file has a first ending near its start, but also states its length there. */
-    struct span head = before_first(span_head(bytes, HEAD_SIZE), SPAN("endobj"));
-    if (span_has(head, "/Linearized") &&
-        leading_number(after_first(head, SPAN("/L "))) > bytes.len &&
-        !span_has(span_tail(bytes, HEAD_SIZE), "%%EOF"))
-        return cut_off(err);
-    struct span after_startxref = after_last(bytes, SPAN("startxref"));
-    if (!after_startxref.ptr)
-        return span_has(bytes, "%%EOF") || span_has(span_tail(bytes, HEAD_SIZE), "trailer")
-                   ? 0
-                   : cut_off(err);
-    struct span rest = pdf_trailer(bytes, after_startxref);
-    while ((rest = after_first(rest, SPAN("/Encrypt"))).len)
-        if (!ascii_is_alnum(*rest.ptr) && !span_starts(span_trim(rest), "null"))
-            return error_set(err, -EACCES, "it is an encrypted PDF");
-    return 0;
-}
-
-static const struct {
-    const char *mime;
-    int (*check)(struct span bytes, struct error *err);
-} checks[] = {
-    {"image/png", check_png},   {"image/jpeg", check_jpeg},     {"image/gif", check_gif},
-    {"image/webp", check_webp}, {"application/pdf", check_pdf},
-};
-
 int integrity_check(struct span bytes, struct error *err)
 {
     if (!bytes.len)
         return error_set(err, -EILSEQ, "it is empty");
     const struct media_format *format = media_format_match(bytes);
-    for (size_t i = 0; format && i < COUNT_OF(checks); i++)
-        if (strcmp(checks[i].mime, format->mime) == 0)
-            return checks[i].check(bytes, err);
-    return 0;
+    struct span type = span_of(format ? format->mime : NULL);
+    if (span_is(type, "image/png"))
+        return check_png(bytes, err);
+    if (span_is(type, "image/jpeg"))
+        return check_jpeg(bytes, err);
+    if (span_is(type, "image/gif"))
+        return check_gif(bytes, err);
+    if (span_is(type, "image/webp"))
+        return check_webp(bytes, err);
+    if (!span_is(type, "application/pdf"))
+        return 0;
+    if (pdf_is_cut_off(bytes))
+        return cut_off(err);
+    return pdf_is_encrypted(bytes) ? error_set(err, -EACCES, "it is an encrypted PDF") : 0;
 }

@@ -35,6 +35,13 @@ void media_identify(struct identifier *identifier, struct span bytes, struct spa
 struct media_format;
 void media_of_format(const struct media_format *format, struct span bytes, struct media *media);
 
+/* What Claude and OpenAI models take. Gemini takes no GIF. */
+#define IMAGE_TYPES_USUAL "image/png image/jpeg image/webp image/gif"
+#define IMAGE_TYPES_EVERYWHERE "image/png image/jpeg image/webp"
+
+/* Is `mime` in `list`, which has spaces or commas between its types? */
+bool types_include(const char *list, const char *mime);
+
 /* "image", "audio", "video" or "file". */
 const char *media_kind(const char *mime);
 

@@ -1,4 +1,4 @@
-/* The columns of the table in formats.c. Each is called only once the signature has matched. */
+/* Reading the structure of a file. A format's functions expect bytes that have its signature. */
 #pragma once
 
 #include "common/media/formats.h"
@@ -97,6 +97,8 @@ struct span jpeg_exif(struct span bytes);
 bool riff_parses(struct span head);
 size_t riff_extent(struct span bytes);
 bool aiff_parses(struct span head);
+/* The body of the first box of this type, or absent. */
+struct span boxes_find(struct span boxes, const char *type);
 bool boxes_parse(struct span head);
 size_t boxes_extent(struct span bytes);
 struct dimensions boxes_dimensions(struct span bytes);
@@ -106,42 +108,3 @@ bool ebml_parses(struct span head);
 bool ebml_has_only_audio(struct span bytes);
 bool boxes_have_only_audio(struct span bytes);
 size_t ebml_extent(struct span bytes);
-
-/* audio.c */
-bool id3_parses(struct span head);
-bool mpeg_audio_parses(struct span head);
-size_t mpeg_audio_extent(struct span bytes);
-bool flac_parses(struct span head);
-
-/* documents.c */
-bool pdf_parses(struct span head);
-size_t pdf_extent(struct span bytes);
-bool zip_parses(struct span head);
-size_t zip_extent(struct span bytes);
-bool compound_file_parses(struct span head);
-bool woff_parses(struct span head);
-size_t woff_extent(struct span bytes);
-bool sfnt_parses(struct span head);
-
-/* drawings.c */
-bool svg_parses(struct span head);
-size_t svg_extent(struct span bytes);
-bool wmf_parses(struct span head);
-size_t wmf_extent(struct span bytes);
-bool emf_parses(struct span head);
-size_t emf_extent(struct span bytes);
-
-/* data.c */
-bool wasm_parses(struct span head);
-size_t wasm_extent(struct span bytes);
-bool gzip_parses(struct span head);
-bool zstd_parses(struct span head);
-size_t zstd_extent(struct span bytes);
-bool xz_parses(struct span head);
-size_t xz_extent(struct span bytes);
-bool bzip2_parses(struct span head);
-bool plist_parses(struct span head);
-size_t plist_extent(struct span bytes);
-bool sqlite_parses(struct span head);
-size_t sqlite_extent(struct span bytes);
-bool mail_parses(struct span head);

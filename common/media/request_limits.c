@@ -6,7 +6,10 @@
 
 #include "common/base/config.h"
 #include "common/base/url.h"
-#include "common/media/pdf_pages.h"
+#include "common/media/formats.h"
+#include "common/media/integrity.h"
+#include "common/media/pdf.h"
+#include "common/media/survey.h"
 
 /* The size of a file whose base64 takes `size` bytes. */
 #define DECODED(size) ((size) / 4 * 3)
@@ -164,12 +167,42 @@ struct image_limits request_limits_for_look(struct request_limits limits)
     return look;
 }
 
+static int check_size(struct span bytes, uint64_t max, struct error *err)
+{
+    if (bytes.len <= max)
+        return 0;
+    return error_set(err, -EFBIG, "it is %s, and the limit is %s", format_size(bytes.len).text,
+                     format_size(max).text);
+}
+
+int image_limits_check(const struct image_limits *limits, struct span bytes,
+                       const struct media *media, struct error *err)
+{
+    TRY(integrity_check(bytes, err));
+    if (!types_include(limits->types, media->mime))
+        return error_set(err, -ENOTSUP, "it is %s, and the types taken are %s", media->mime,
+                         limits->types);
+    if (!media_format_match(bytes))
+        return error_set(err, -EILSEQ, "it is cut off or damaged");
+    if (limits->max_side && (media->width > limits->max_side || media->height > limits->max_side))
+        return error_set(err, -EFBIG, "it is %ux%u, and the limit is %u pixels a side",
+                         media->width, media->height, limits->max_side);
+    return check_size(bytes, limits->max_bytes, err);
+}
+
+int image_limits_check_still(const struct image_limits *limits, struct span bytes,
+                             const struct media *media, struct error *err)
+{
+    TRY(image_limits_check(limits, bytes, media, err));
+    if (image_survey(bytes, media).animated)
+        return error_set(err, -ENOTSUP, "it is an animation, and only still images are taken");
+    return 0;
+}
+
 int request_limits_check_pdf(const struct request_limits *limits, struct span pdf,
                              struct error *err)
 {
-    if (pdf.len > limits->pdf_bytes)
-        return error_set(err, -EFBIG, "it is %s, and the limit is %s", format_size(pdf.len).text,
-                         format_size(limits->pdf_bytes).text);
+    TRY(check_size(pdf, limits->pdf_bytes, err));
     uint64_t pages = limits->pdf_pages == NO_LIMIT ? 0 : pdf_page_count(pdf);
     if (pages > limits->pdf_pages)
         return error_set(err, -EFBIG, "it has %" PRIu64 " pages, and the limit is %" PRIu32, pages,

@@ -2,7 +2,8 @@
  * these limits. docs/limits.md gives the source of each figure. */
 #pragma once
 
-#include "common/media/image_limits.h"
+#include "common/base/format.h"
+#include "common/media/media.h"
 
 struct config;
 
@@ -11,6 +12,12 @@ struct model_route {
     const char *provider;    /* the host's id for it, such as "anthropic" or "amazon-bedrock" */
     const char *address;     /* the base URL, if the host has one */
     uint64_t context_tokens; /* the model's context window */
+};
+
+struct image_limits {
+    const char *types; /* media types, with spaces between */
+    uint32_t max_side; /* in pixels; 0 for any */
+    uint64_t max_bytes;
 };
 
 #define NO_LIMIT UINT32_MAX
@@ -50,6 +57,16 @@ struct image_limits request_limits_for_look(struct request_limits limits);
 
 /* The same for a model that we know nothing about. */
 #define IMAGE_LIMITS_OF_MODELS ((struct image_limits){"image/png image/jpeg", 2000, 5 * MB / 4 * 3})
+
+/* Can the image be sent as it is? An API refuses a whole request over one that cannot.
+ * If not: -EILSEQ when it is broken, or -ENOTSUP or -EFBIG when a converted or smaller copy would
+ * do. The message does not name the image. */
+int image_limits_check(const struct image_limits *limits, struct span bytes,
+                       const struct media *media, struct error *err);
+
+/* The same, and -ENOTSUP for an animation, which some APIs refuse. */
+int image_limits_check_still(const struct image_limits *limits, struct span bytes,
+                             const struct media *media, struct error *err);
 
 /* Checks a PDF's size and its number of pages. Fails with -EFBIG and a message that does not name
  * the file. */

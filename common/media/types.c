@@ -97,6 +97,16 @@ const char *media_extension_of_type(struct span mime)
     return NULL;
 }
 
+bool types_include(const char *list, const char *mime)
+{
+    struct span rest = span_of(list);
+    for (struct span word; span_next(&rest, ' ', &word);)
+        for (struct span type; span_next(&word, ',', &type);)
+            if (type.len && span_is_nocase(type, mime))
+                return true;
+    return false;
+}
+
 const char *media_kind(const char *mime)
 {
     static const char *const kinds[] = {"image", "audio", "video"};
@@ -116,19 +126,12 @@ bool media_type_is_text(struct span mime)
 
 bool media_type_is_binary(struct span mime)
 {
-    static const char *const families[] = {"image/",
-                                           "audio/",
-                                           "video/",
-                                           "font/",
-                                           "model/",
-                                           "application/octet-stream",
-                                           "application/x-zip",
-                                           "application/x-tar",
-                                           "application/x-7z",
-                                           "application/x-gzip"};
-    for (size_t i = 0; i < COUNT_OF(families); i++)
-        if (span_starts_nocase(mime, families[i]))
-            return true;
-    return span_starts_nocase(mime, "application/") && !span_ends_nocase(mime, "json") &&
-           media_extension_of_type(mime);
+    static const char *const families[] = {"image/", "audio/", "video/", "font/", "model/", NULL};
+    static const char *const unlisted[] = {"octet-stream", "x-zip",  "x-tar",
+                                           "x-7z",         "x-gzip", NULL};
+    if (!span_starts_nocase(mime, "application/"))
+        return span_matches_any(mime, span_starts_nocase, families);
+    return span_matches_any(span_skip(mime, strlen("application/")), span_starts_nocase,
+                            unlisted) ||
+           (!span_ends_nocase(mime, "json") && media_extension_of_type(mime));
 }

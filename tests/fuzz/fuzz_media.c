@@ -1,9 +1,8 @@
 /* Media headers. A file's extent lies within the bytes, and its type is fit for a file name. */
-#include "common/media/appearance.h"
 #include "common/media/formats.h"
 #include "common/media/integrity.h"
 #include "common/media/media.h"
-#include "common/media/pdf_pages.h"
+#include "common/media/pdf.h"
 #include "common/media/survey.h"
 #include "tests/fuzz/fuzz.h"
 

@@ -7,7 +7,7 @@
 
 #include "common/base/ascii.h"
 #include "common/hosts/host.h"
-#include "common/media/appearance.h"
+#include "common/media/survey.h"
 
 enum {
     LISTED_MAX = 8

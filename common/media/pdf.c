@@ -1,4 +1,4 @@
-/* The count is at the end of a chain of numbered objects (ISO 32000-1, section 7.7):
+/* The count of pages is at the end of a chain of numbered objects (ISO 32000-1, section 7.7):
  *
  *     trailer << /Root 1 0 R >>
  *     1 0 obj << /Type /Catalog /Pages 2 0 R >> endobj
@@ -6,21 +6,22 @@
  *
  * Since PDF 1.5, objects may be packed into a compressed object stream. An edited file appends new
  * versions of its objects, so the last definition of a number is the one that counts. */
-#include "common/media/pdf_pages.h"
+#include "common/media/pdf.h"
 
 #define ZLIB_CONST
 #include <zlib.h>
 
 #include "common/base/ascii.h"
-#include "common/base/buf.h"
-#include "common/base/cleanup.h"
 #include "common/base/format.h"
 
 /* For all the object streams that one search unpacks, so that a small file cannot take long. */
 #define UNPACKED_BYTES_MAX (64 * MB)
 
 enum {
-    DIGITS_MAX = 12
+    DIGITS_MAX = 12,
+    HEAD_SIZE = 1024,
+    TRAILER_MAX = 4096,
+    UNPACK_STEP = 16 * KB,
 };
 
 struct search {
@@ -32,14 +33,11 @@ struct search {
 /* Takes white space and then a number from `*text`. False if no number is there. */
 static bool take_number(struct span *text, uint64_t *number)
 {
-    while (text->len && ascii_is_space(*text->ptr))
-        *text = span_skip(*text, 1);
+    *text = span_skip_any(*text, " \t\r\n");
     size_t digits = 0;
-    for (*number = 0; digits < text->len && digits < DIGITS_MAX; digits++) {
-        if (!ascii_is_digit(text->ptr[digits]))
-            break;
-        *number = *number * 10 + (uint64_t)(text->ptr[digits] - '0');
-    }
+    *number = 0;
+    while (digits < text->len && digits < DIGITS_MAX && ascii_is_digit(text->ptr[digits]))
+        *number = *number * 10 + (uint64_t)(text->ptr[digits++] - '0');
     *text = span_skip(*text, digits);
     return digits;
 }
@@ -54,7 +52,7 @@ static uint64_t number_after(struct span text, const char *key, enum value_kind 
 {
     uint64_t last = 0;
     for (const char *found; (found = span_find(text, span_of(key)));) {
-        text = span_between(found + strlen(key), span_end(text));
+        text = span_from(text, found + strlen(key));
         uint64_t number, generation;
         if (text.len && ascii_is_space(*text.ptr) && take_number(&text, &number) &&
             take_number(&text, &generation) == (kind == OBJECT_REFERENCE))
@@ -87,18 +85,15 @@ static void keep_body(struct search *search, struct span body)
 /* Appends as much of the stream as can be inflated. */
 static void unpack(struct search *search, struct span packed, struct buf *out)
 {
-    enum {
-        STEP = 16 * KB
-    };
     z_stream stream = {.next_in = (const Bytef *)packed.ptr, .avail_in = (uInt)packed.len};
     int status = inflateInit(&stream);
     for (char *room; status == Z_OK && search->unpacked_bytes < UNPACKED_BYTES_MAX &&
-                     (room = buf_reserve(out, STEP));) {
+                     (room = buf_reserve(out, UNPACK_STEP));) {
         stream.next_out = (Bytef *)room;
-        stream.avail_out = STEP;
+        stream.avail_out = UNPACK_STEP;
         status = inflate(&stream, Z_NO_FLUSH);
-        buf_advance(out, STEP - stream.avail_out);
-        search->unpacked_bytes += STEP - stream.avail_out;
+        buf_advance(out, UNPACK_STEP - stream.avail_out);
+        search->unpacked_bytes += UNPACK_STEP - stream.avail_out;
     }
     inflateEnd(&stream);
 }
@@ -162,4 +157,44 @@ uint64_t pdf_page_count(struct span pdf)
     uint64_t catalog = number_after(pdf, "/Root", OBJECT_REFERENCE);
     uint64_t page_tree = look_up(pdf, catalog, "/Pages", OBJECT_REFERENCE);
     return look_up(pdf, page_tree, "/Count", PLAIN_NUMBER);
+}
+
+bool pdf_is_cut_off(struct span pdf)
+{
+    /* A linearized file has a first ending near its start, but also states its length there. */
+    struct span head = span_head(pdf, HEAD_SIZE), tail = span_tail(pdf, HEAD_SIZE);
+    struct span first = take_until(&head, "endobj");
+    if (span_has(tail, "%%EOF"))
+        return false;
+    if (span_has(first, "/Linearized") && number_after(first, "/L", PLAIN_NUMBER) > pdf.len)
+        return true;
+    return !span_has(tail, "trailer") && !span_has(pdf, "startxref") && !span_has(pdf, "%%EOF");
+}
+
+/* The dictionary that describes the whole document. It follows the cross-reference table that
+ * `startxref` points to, or since PDF 1.5 heads a stream that takes the table's place. */
+static struct span find_trailer(struct span pdf)
+{
+    struct span pointer = span_after_last_word(pdf, "startxref");
+    if (!pointer.ptr)
+        return NO_SPAN;
+    uint64_t offset;
+    take_number(&pointer, &offset);
+    struct span rest = span_trim(span_skip(pdf, offset));
+    bool is_table = span_starts(rest, "xref");
+    if (is_table)
+        take_until(&rest, "trailer");
+    rest = span_head(rest, TRAILER_MAX);
+    struct span dictionary = take_until(&rest, is_table ? "startxref" : "stream");
+    return is_table || span_has(dictionary, "/XRef") ? dictionary : NO_SPAN;
+}
+
+bool pdf_is_encrypted(struct span pdf)
+{
+    for (struct span rest = find_trailer(pdf); rest.len;) {
+        take_until(&rest, "/Encrypt");
+        if (rest.len && !ascii_is_alnum(*rest.ptr) && !span_starts(span_trim(rest), "null"))
+            return true;
+    }
+    return false;
 }
