@@ -19,7 +19,7 @@ static bool record_path(const struct config *config, const char *call_id, struct
 void call_record_enable(const struct config *config)
 {
     struct path dir;
-    if (config->dir && path_format(&dir, NULL, "%s/" CALLS_DIR, config->dir) == 0)
+    if (store_path(config, CALLS_DIR, &dir, NULL) == 0)
         file_make_dirs(dir.text, 0700, NULL);
 }
 

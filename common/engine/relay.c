@@ -10,7 +10,7 @@
 static int open_in_store(const struct config *config, const char *name, int flags)
 {
     struct path path;
-    if (!config->dir || path_format(&path, NULL, "%s/%s", config->dir, name) < 0)
+    if (store_path(config, name, &path, NULL) < 0)
         return -1;
     if (flags & O_CREAT)
         call_record_enable(config);

@@ -9,7 +9,6 @@
 #include "common/base/reference.h"
 #include "common/base/url.h"
 #include "common/media/formats.h"
-#include "common/media/integrity.h"
 #include "common/scan/escape.h"
 
 void block_check_release(struct block_check *check)
@@ -112,13 +111,6 @@ static int check_block(struct block_check *check, const struct media_block *bloc
     return block->lacks_type ? error_set(err, -ENOTSUP, "it came without a media type") : 0;
 }
 
-static bool is_labelled(const struct media_block *block, const char *mime)
-{
-    CLEANUP(buf_release) struct buf type = {0};
-    escaped_decode(&type, block->type);
-    return !block->type.ptr || span_is(buf_span(&type), mime);
-}
-
 /* Audio, video or another file. Where we do not know which of these the provider takes, the block
  * is left to the host, which may save it or play it without sending it. */
 static int check_other(const struct media_block *block, const struct request_limits *limits,
@@ -128,9 +120,7 @@ static int check_other(const struct media_block *block, const struct request_lim
         return 0;
     CLEANUP(buf_release) struct buf type = {0};
     escaped_decode(&type, span_head(block->type, MIME_SIZE));
-    const char *parameters = strchr(buf_text(&type), ';');
-    if (parameters)
-        buf_truncate(&type, (size_t)(parameters - buf_text(&type)));
+    buf_truncate(&type, span_before_any(buf_span(&type), ";").len);
     if (!types_include(limits->other_types, buf_text(&type)))
         return error_set(err, -ENOTSUP, "the model does not take its type");
     if (block->data.len > limits->request_bytes)
@@ -153,7 +143,9 @@ void block_check_run(struct block_check *check, const struct media_block *block,
         return;
     }
     const char *mime = media_format_match(buf_span(&check->bytes))->mime;
-    check->type = is_labelled(block, mime) ? NULL : mime;
+    CLEANUP(buf_release) struct buf label = {0};
+    escaped_decode(&label, block->type);
+    check->type = !block->type.ptr || span_is(buf_span(&label), mime) ? NULL : mime;
     if (check->type)
         error_set(&check->fault, -EINVAL, "it is %s, and was labelled as another type", mime);
     else if (check->is_misspelled)

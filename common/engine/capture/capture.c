@@ -179,7 +179,7 @@ static bool is_repeat(const struct finding *findings, size_t index)
         if (finding_has_asset(&findings[i]) && !strcmp(findings[i].asset.id, finding->asset.id))
             return true;
     /* A proxy that keeps blocks may have been here first, and left its own legend after them. */
-    struct span after = span_between(span_end(finding->text), span_end(finding->document));
+    struct span after = span_from(finding->document, span_end(finding->text));
     if (finding->kind == FOUND_NATIVE)
         return span_has(span_tail(after, 16 * KB), finding->asset.id);
     return finding->kind == FOUND_ECHO || finding->kind == FOUND_UNCHANGED;
@@ -194,7 +194,7 @@ static void cover_header(struct finding *finding)
     if (!finding->header.len || finding->omitted || !(is_same || finding->is_published))
         return;
     finding->form = FORM_DATA_URI;
-    finding->text = span_between(finding->header.ptr, span_end(finding->text));
+    finding->text = span_from(finding->text, finding->header.ptr);
 }
 
 static void write_note(struct buf *out, const struct finding *finding)
@@ -225,7 +225,7 @@ static void write_replacement(struct buf *out, const struct finding *finding)
     } else if (finding->kind != FOUND_REST) {
         reference_format(out, finding->asset.id, finding->form);
         reference_end_before(out, finding->form,
-                             span_between(span_end(finding->text), span_end(finding->document)));
+                             span_from(finding->document, span_end(finding->text)));
     }
     if (finding->fault && !finding->omitted && finding->kind == FOUND_BLOCK)
         buf_printf(out, " It is not shown here, because %s.", finding->fault);

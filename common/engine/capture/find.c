@@ -137,7 +137,7 @@ static bool read_whole(struct scanner *scanner, struct payload *payload)
     if (!scanner_next(scanner, payload))
         return false;
     struct span before = span_between(scanner->text.ptr, payload->text.ptr);
-    struct span after = span_between(span_end(payload->text), span_end(scanner->text));
+    struct span after = span_from(scanner->text, span_end(payload->text));
     return !escaped_trim_end(before, BLANKS, SIZE_MAX).len &&
            !escaped_trim_end(after, BLANKS "=", SIZE_MAX).len;
 }
@@ -177,7 +177,7 @@ static void find_echoed_path(struct capture *capture, const struct expansion *co
     for (const char *at; !is_full(capture) && (at = span_find(rest, path));) {
         /* In "file:///..." or after a backslash, a reference would not expand to the same text. */
         bool is_glued = at > document.ptr && ascii_is_one_of(at[-1], "\\/");
-        rest = span_between(at + path.len, span_end(rest));
+        rest = span_from(rest, at + path.len);
         if (is_glued || continues_name(rest))
             continue;
         if (!asset.id[0] && !find_unchanged(&capture->options, copy, &asset))
@@ -337,7 +337,7 @@ static void find_in_text(struct capture *capture, struct span text)
             *spelled = span_between(spelled->ptr, plain);
         }
     }
-    find_in_plain(capture, span_between(plain, span_end(text)), text);
+    find_in_plain(capture, span_from(text, plain), text);
     capture->out_of_memory |= scanner.scratch.failed;
 }
 
@@ -470,7 +470,7 @@ static void find_in_json(struct capture *capture, struct span value)
     const char *text = value.ptr;
     for (size_t i = 0; i < count; text = span_end(blocks[i++].whole))
         find_in_text(capture, span_between(text, blocks[i].whole.ptr));
-    find_in_text(capture, span_between(text, span_end(value)));
+    find_in_text(capture, span_from(value, text));
 }
 
 /* ---- The inputs ---- */

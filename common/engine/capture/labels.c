@@ -37,13 +37,6 @@ static const struct member *find_member(struct span spelled)
     return NULL;
 }
 
-static struct span skip_any(struct span text, const char *characters)
-{
-    while (text.len && ascii_is_one_of(*text.ptr, characters))
-        text = span_skip(text, 1);
-    return text;
-}
-
 /* The inside of the string that starts `text`, still escaped. Empty if no string does. */
 static struct span leading_string(struct span text)
 {
@@ -78,7 +71,7 @@ static void read_member(struct span text, size_t colon, int level, struct labels
     struct buf *label = member->is_prompt ? &labels->prompt : &labels->file_name;
     if (label->len)
         return;
-    binary_unescape(label, leading_string(skip_any(span_skip(text, colon + 1), BLANKS)), 1);
+    binary_unescape(label, leading_string(span_skip_any(span_skip(text, colon + 1), BLANKS)), 1);
     if (!member->is_prompt && !is_file_name(buf_span(label)))
         buf_truncate(label, 0);
 }
@@ -88,16 +81,12 @@ static void read_member(struct span text, size_t colon, int level, struct labels
 static void read_object(struct span text, bool forwards, int level, struct labels *labels)
 {
     int depth = level;
-    for (size_t step = 0, nested = 0; step < text.len && depth >= 0; step++) {
+    for (size_t step = 0; step < text.len && depth >= 0; step++) {
         size_t at = forwards ? step : text.len - 1 - step;
         char c = text.ptr[at];
-        if (c == (forwards ? '{' : '}'))
-            nested++;
-        else if ((c == '{' || c == '}') && nested)
-            nested--;
-        else if (c == '{' || c == '}')
-            depth--;
-        else if (c == ':' && !nested && !depth)
+        if (c == '{' || c == '}')
+            depth += (c == '{') == forwards ? 1 : -1;
+        else if (c == ':' && !depth)
             read_member(text, at, level, labels);
     }
 }
@@ -147,7 +136,7 @@ static void read_mail_headers(struct span before, struct labels *labels)
 void labels_read(struct span document, struct span payload, struct labels *labels)
 {
     struct span before = span_tail(span_between(document.ptr, payload.ptr), REACH);
-    struct span after = span_head(span_between(span_end(payload), span_end(document)), REACH);
+    struct span after = span_head(span_from(document, span_end(payload)), REACH);
     int depth = depth_of_quote(before);
     if (depth >= 0)
         read_members(before, after, depth, labels);
@@ -168,9 +157,9 @@ static struct span find_prompt(struct span command)
     for (const char *word; (word = span_find(command, SPAN("prompt")));) {
         bool follows_quote = word > command.ptr && ascii_is_one_of(word[-1], QUOTES);
         bool is_flag = span_ends(span_between(command.ptr, word), "--");
-        command = span_between(word + strlen("prompt"), span_end(command));
-        struct span rest = follows_quote ? skip_any(command, "\\" QUOTES) : command;
-        struct span value = skip_any(rest, " :=\\");
+        command = span_from(command, word + strlen("prompt"));
+        struct span rest = follows_quote ? span_skip_any(command, "\\" QUOTES) : command;
+        struct span value = span_skip_any(rest, " :=\\");
         struct span separator = span_between(rest.ptr, value.ptr);
         if (!is_flag && !span_has(separator, ":") && !span_has(separator, "="))
             continue;

@@ -83,14 +83,13 @@ static int resolve(struct expander *expander, const struct reference *reference,
     bool is_literal = find_literal(expander, reference);
     if (is_literal && !expander->original.has_payloads && reference->form != FORM_URL)
         return 0;
-    int code = is_literal ? store_find(options->store, options->scope, reference->id, asset, NULL)
-                          : -ENOENT;
+    /* A literal needs no message, and finding a near id for one reads the whole scope. */
+    struct error why = {"the store is busy"};
+    int code =
+        store_find(options->store, options->scope, reference->id, asset, is_literal ? NULL : &why);
     if (is_literal && code != -EBUSY)
         return code == 0 && find_data(expander, asset, reference->form);
-    struct error why;
-    if (code == -EBUSY)
-        COPY_TEXT(why.text, "the store is busy");
-    else if ((code = store_find(options->store, options->scope, reference->id, asset, &why)) == 0)
+    if (code == 0)
         return 1;
     return error_set(expander->err, code,
                      "%.*s does not resolve: %s. If it came from a file, read that file again. To "
@@ -286,9 +285,9 @@ static bool is_the_literal(struct match literal, struct match data)
 {
     if (!literal.best || literal.score != data.score)
         return literal.score > data.score;
-    if (literal.first->next == literal.first->count)
+    if (literal.best->first->next == literal.best->first->count)
         return false;
-    return data.first->next == data.first->count ||
+    return data.best->first->next == data.best->first->count ||
            literal.best->spelling.text.ptr < data.best->spelling.text.ptr;
 }
 
@@ -313,11 +312,8 @@ static int expand_reference(struct expander *expander, struct passage *passage,
     } else if (!passage->is_escaped) {
         was = find_copied(expander, &asset, reference->form, place);
     }
-    if (expander->is_from_model) {
-        const char *path = expander->options->path;
-        TRY(misuse_check_mention(path, reference, place, was ? &was->place : NULL, expander->err));
-        TRY(misuse_check_link(path, reference, place, expander->err));
-    }
+    if (expander->is_from_model)
+        TRY(misuse_check_place(expander->options->path, reference, place, was, expander->err));
     return replace(expander, passage, reference, place, &asset, was);
 }
 
@@ -401,7 +397,7 @@ static size_t count_of(struct span text, struct span part)
 {
     size_t count = 0;
     for (const char *at; (at = span_find(text, part)); count++)
-        text = span_between(at + part.len, span_end(text));
+        text = span_from(text, at + part.len);
     return count;
 }
 
@@ -445,15 +441,12 @@ static int compare_items(const void *left, const void *right)
 /* A list became a string when it was captured, so the quotes around its reference go with it. */
 static struct span with_quotes(struct span reference, struct span text)
 {
-    struct span after = span_between(span_end(reference), span_end(text));
-    size_t len = 0;
-    while (len < after.len && after.ptr[len] == '\\')
-        len++;
-    struct span quote = span_head(after, len + 1);
+    struct span after = span_from(text, span_end(reference));
+    struct span quote = span_head(after, after.len - span_skip_any(after, "\\").len + 1);
     struct span opening = span_tail(span_between(text.ptr, reference.ptr), quote.len);
     bool is_quoted =
         (span_ends(quote, "\"") || span_ends(quote, "'")) && span_equals(opening, quote);
-    return is_quoted ? span_between(opening.ptr, span_end(quote)) : reference;
+    return is_quoted ? span_from(quote, opening.ptr) : reference;
 }
 
 /* Add the references and mentions in `text` to `items`, and put them all in order. */
@@ -500,30 +493,24 @@ static int add_view(struct expander *expander, struct buf *view, struct span tex
         item->end = view->len;
         item->data = data;
     }
-    buf_add(view, span_between(plain, span_end(text)));
+    buf_add(view, span_from(text, plain));
     return buf_check(view, expander->err);
 }
 
-/* If `text` is one reference or block text and nothing else, the id in it. */
-static bool is_one_asset(struct span text, char id[ID_SIZE])
-{
-    char typed[512];
-    text = span_trim(text);
-    const char *start = span_find(text, SPAN(REFERENCE_PREFIX));
-    if (start && !place_read(text, (struct span){start, 0}, (struct place){0}).before.len)
-        text = span_between(start, span_end(text));
-    else if (!span_starts(text, BLOCK_TEXT_PREFIX))
-        return false;
-    return span_copy(text, typed, sizeof typed) && reference_read_id(typed, id, NULL) == 0;
-}
-
+/* Refuse a file's whole text that is one reference or block text, if the file is media. */
 static int check_content(struct expander *expander, struct span text)
 {
     const struct expand_options *options = expander->options;
-    char id[ID_SIZE];
+    text = span_trim(text);
+    const char *start = span_find(text, SPAN(REFERENCE_PREFIX));
+    if (start && !place_read(text, (struct span){start, 0}, (struct place){0}).before.len)
+        text = span_from(text, start);
+    else if (!span_starts(text, BLOCK_TEXT_PREFIX))
+        return 0;
+    char typed[512];
     struct asset asset;
-    if (!is_one_asset(text, id) ||
-        store_find(options->store, options->scope, id, &asset, NULL) < 0 ||
+    if (!span_copy(text, typed, sizeof typed) ||
+        store_find(options->store, options->scope, typed, &asset, NULL) < 0 ||
         find_data(expander, &asset, FORM_BASE64))
         return 0;
     return misuse_check_content(options->path, &asset, expander->err);
@@ -578,7 +565,7 @@ int expander_find_old_text(struct expander *expander, struct span old, struct sp
                              "the old text of this edit is in the file more than once, with its "
                              "data spelled in different ways. Include more of the text around it");
         *found = found->ptr ? *found : match;
-        rest = span_between(at + wanted.len, span_end(rest));
+        rest = span_from(rest, at + wanted.len);
     }
     /* Some hosts match an old text loosely, so its payloads count as replaced even when we did not
      * find it. */

@@ -26,7 +26,7 @@ static void quote_with_crlf(struct buf *out, struct span text)
     for (const char *end; (end = span_find(text, SPAN("\n")));) {
         jspan_escape(out, span_between(text.ptr, end));
         buf_add_text(out, "\\r\\n");
-        text = span_between(end + 1, span_end(text));
+        text = span_from(text, end + 1);
     }
     jspan_escape(out, text);
     buf_add_char(out, '"');
@@ -85,7 +85,7 @@ static int expand_edit(struct expander *expander, struct text_edit edit, struct 
         struct span view = buf_span(&original->view);
         struct span replaced = original_replace(original, found);
         passage.before = span_between(view.ptr, replaced.ptr);
-        passage.after = span_between(span_end(replaced), span_end(view));
+        passage.after = span_from(view, span_end(replaced));
         if (!span_equals(found, buf_span(&old)))
             jspan_quote(splice_replace(edits, edit.old_text), found);
     }
@@ -218,8 +218,8 @@ int expand_arguments(const struct expand_options *options, struct span arguments
 static bool sets_member(struct span json, const char *name)
 {
     for (const char *at; (at = span_find(json, span_of(name)));) {
-        json = span_between(at + strlen(name), span_end(json));
-        struct span colon = span_starts(json, "\"") ? span_trim(span_skip(json, 1)) : NO_SPAN;
+        json = span_from(json, at + strlen(name));
+        struct span colon = span_accept(&json, "\"") ? span_trim(json) : NO_SPAN;
         if (span_starts(colon, ":") && span_starts(span_trim(span_skip(colon, 1)), "true"))
             return true;
     }

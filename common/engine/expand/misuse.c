@@ -1,13 +1,14 @@
 #include "common/engine/expand/misuse.h"
 
 #include <errno.h>
-#include <strings.h>
 
 #include "common/base/ascii.h"
 #include "common/scan/scanner.h"
 
-#define PROSE "md markdown txt rst adoc org"
-#define PAGES PROSE " mdx tex ipynb html htm xhtml xml svg css scss less jsx tsx vue svelte astro"
+static const char *const prose[] = {"md", "markdown", "txt", "rst", "adoc", "org", NULL};
+static const char *const pages[] = {"mdx", "tex", "ipynb",  "html",  "htm",  "xhtml",
+                                    "xml", "svg", "css",    "scss",  "less", "jsx",
+                                    "tsx", "vue", "svelte", "astro", NULL};
 
 static struct span extension_of(const char *path)
 {
@@ -15,21 +16,16 @@ static struct span extension_of(const char *path)
     return span_has(name, ".") ? span_after_last(name, '.') : NO_SPAN;
 }
 
-static bool has_extension(const char *path, const char *extensions)
+static bool has_extension(const char *path, const char *const *extensions)
 {
-    struct span extension = extension_of(path);
-    for (struct span rest = span_of(extensions), listed; span_next(&rest, ' ', &listed);)
-        if (extension.ptr && listed.len == extension.len &&
-            strncasecmp(listed.ptr, extension.ptr, listed.len) == 0)
-            return true;
-    return false;
+    return span_matches_any(extension_of(path), span_is_nocase, extensions);
 }
 
 int misuse_check_content(const char *path, const struct asset *asset, struct error *err)
 {
     const char *type = media_type_of_extension(extension_of(path));
     bool is_own_type = type && strcmp(type, asset->media.mime) == 0;
-    if (!type || has_extension(path, PROSE) ||
+    if (!type || has_extension(path, prose) ||
         !(is_own_type || media_type_is_binary(span_of(type))))
         return 0;
     return error_set(err, -EINVAL,
@@ -40,7 +36,7 @@ int misuse_check_content(const char *path, const struct asset *asset, struct err
 
 static bool is_mention(const char *path, const struct place *place)
 {
-    if (has_extension(path, PROSE))
+    if (has_extension(path, prose))
         return place->is_in_fence || span_count(place_line(place), '`') % 2;
     if (!span_ends(place->before, "`") || !span_starts(place->after, "`"))
         return false;
@@ -49,19 +45,6 @@ static bool is_mention(const char *path, const struct place *place)
     lead = span_trim(span_head(lead, lead.len - 1));
     return !span_is(lead, "return") &&
            !(lead.len && ascii_is_one_of(span_end(lead)[-1], "=(,:[{+?|&>"));
-}
-
-int misuse_check_mention(const char *path, const struct reference *reference,
-                         const struct place *place, const struct place *was, struct error *err)
-{
-    if (reference->form == FORM_PATH || reference->form == FORM_URL || !is_mention(path, place) ||
-        (was && is_mention(path, was)))
-        return 0;
-    return error_set(err, -EINVAL,
-                     "%.*s stands in backticks, where it would become all of its data. To mention "
-                     "it, write just " REFERENCE_PREFIX "%s. To put the data there, drop the "
-                     "backticks, or pipe the text to `agent-media expand -o FILE`",
-                     SPAN_ARGS(reference->text), reference->id);
 }
 
 static bool is_link(const struct place *place)
@@ -74,16 +57,24 @@ static bool is_link(const struct place *place)
     return span_has(place_line(place), "\\includegraphics");
 }
 
-int misuse_check_link(const char *path, const struct reference *reference,
-                      const struct place *place, struct error *err)
+int misuse_check_place(const char *path, const struct reference *reference,
+                       const struct place *place, const struct spelling *was, struct error *err)
 {
-    if (reference->form != FORM_PATH || !is_link(place) || !has_extension(path, PAGES))
-        return 0;
-    return error_set(err, -EINVAL,
-                     "%.*s is a private copy that expires, so this link would break. Put the file "
-                     "in the project with save_media or `agent-media save %s PATH`, and link to "
-                     "that",
-                     SPAN_ARGS(reference->text), reference->id);
+    if (reference_form_is_inline(reference->form) && is_mention(path, place) &&
+        !(was && is_mention(path, &was->place)))
+        return error_set(err, -EINVAL,
+                         "%.*s stands in backticks, where it would become all of its data. To "
+                         "mention it, write just " REFERENCE_PREFIX "%s. To put the data there, "
+                         "drop the backticks, or pipe the text to `agent-media expand -o FILE`",
+                         SPAN_ARGS(reference->text), reference->id);
+    if (reference->form == FORM_PATH && is_link(place) &&
+        (has_extension(path, prose) || has_extension(path, pages)))
+        return error_set(err, -EINVAL,
+                         "%.*s is a private copy that expires, so this link would break. Put the "
+                         "file in the project with save_media or `agent-media save %s PATH`, and "
+                         "link to that",
+                         SPAN_ARGS(reference->text), reference->id);
+    return 0;
 }
 
 /* The part of a payload that its reference hides. That includes a data URI's header only if the
@@ -104,8 +95,8 @@ static bool changes_payload(struct store *store, struct span text, struct span m
                             const struct payload *payload)
 {
     struct span gap = payload->gap;
-    struct span up_to_end = span_between(text.ptr, span_end(match));
-    struct span from_start = span_between(match.ptr, span_end(text));
+    struct span up_to_end = span_from(match, text.ptr);
+    struct span from_start = span_from(text, match.ptr);
     bool is_in_gap =
         match.len <= gap.len && span_find(span_between(span_tail(up_to_end, gap.len).ptr,
                                                        span_end(span_head(from_start, gap.len))),
@@ -136,7 +127,7 @@ int misuse_check_replace_all(struct store *store, struct span text, struct span 
                     "place with an edit of its own");
             if (span_end(match) > span_end(payload.text))
                 break; /* it may reach the next payload */
-            at = span_find(span_between(span_end(match), span_end(text)), old);
+            at = span_find(span_from(text, span_end(match)), old);
         }
     return buf_check(&scanner.scratch, err);
 }

@@ -8,14 +8,10 @@
 /* A reference as the whole of hero.png would make a text file of that name. */
 int misuse_check_content(const char *path, const struct asset *asset, struct error *err);
 
-/* A reference in backticks is most likely a mention. `was` is where the file has its data, or
- * NULL. */
-int misuse_check_mention(const char *path, const struct reference *reference,
-                         const struct place *place, const struct place *was, struct error *err);
-
-/* A page that links to /path would break when that copy expires. */
-int misuse_check_link(const char *path, const struct reference *reference,
-                      const struct place *place, struct error *err);
+/* A reference in backticks is most likely a mention, and a page that links to /path would break
+ * when that copy expires. `was` is how the file has its data, or NULL. */
+int misuse_check_place(const char *path, const struct reference *reference,
+                       const struct place *place, const struct spelling *was, struct error *err);
 
 /* Replacing every `old` in the file's `text` must not change a payload, which the model cannot see.
  * A short word occurs in most large images by chance. */

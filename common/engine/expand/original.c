@@ -10,18 +10,12 @@ enum {
     CONTEXT_MAX = 256,
 };
 
-/* Where an occurrence stands in the text, and where it stands in the view. */
-struct anchor {
-    struct span text;
-    size_t start, end;
-};
-
 void original_release(struct original *original)
 {
     buf_release(&original->view);
     buf_release(&original->converted);
-    buf_release(&original->occurrences);
-    buf_release(&original->anchors);
+    buf_release(&original->in_order);
+    buf_release(&original->by_key);
 }
 
 static bool ends_lines_with_crlf(struct span text)
@@ -30,7 +24,7 @@ static bool ends_lines_with_crlf(struct span text)
     for (const char *end; (end = span_find(text, SPAN("\n"))); has_lines = true) {
         if (end == text.ptr || end[-1] != '\r')
             return false;
-        text = span_between(end + 1, span_end(text));
+        text = span_from(text, end + 1);
     }
     return has_lines;
 }
@@ -64,7 +58,7 @@ static void convert(struct original *original, enum line_ends line_ends)
     struct span rest = original->text;
     for (const char *end; (end = span_find(rest, SPAN("\r\n")));) {
         buf_add(&lf, span_between(rest.ptr, end));
-        rest = span_between(end + 1, span_end(rest));
+        rest = span_from(rest, end + 1);
     }
     buf_add(&lf, rest);
     lf.failed |= original->converted.failed;
@@ -73,44 +67,35 @@ static void convert(struct original *original, enum line_ends line_ends)
     original->text = buf_span(&original->converted);
 }
 
-static struct occurrence occurrence_of(enum occurrence_kind kind, const char *key,
-                                       enum reference_form form, struct span text)
-{
-    if (kind == OCCURS_DATA && form == FORM_DATA_URI)
-        form = FORM_BASE64;
-    struct occurrence occurrence = {.kind = kind, .form = form, .spelling.text = text};
-    COPY_TEXT(occurrence.key, key);
-    return occurrence;
-}
-
-/* Bring the view up to this point in the text. */
+/* Add the text up to `end` to the view, from where the last occurrence ended. */
 static void view_up_to(struct original *original, const char *end)
 {
-    size_t count = BUF_COUNT(&original->anchors, struct anchor);
-    const struct anchor *anchors = BUF_ITEMS(&original->anchors, struct anchor);
-    buf_add(&original->view,
-            span_between(count ? span_end(anchors[count - 1].text) : original->text.ptr, end));
+    size_t count = BUF_COUNT(&original->in_order, struct occurrence);
+    const struct occurrence *all = BUF_ITEMS(&original->in_order, struct occurrence);
+    const char *start = count ? span_end(all[count - 1].spelling.text) : original->text.ptr;
+    buf_add(&original->view, span_between(start, end));
 }
 
 /* Occurrences are added in the file's order. */
-static void add(struct original *original, struct occurrence occurrence)
+static void add(struct original *original, enum occurrence_kind kind, const char *key,
+                enum reference_form form, struct spelling spelling)
 {
-    struct span text = occurrence.spelling.text;
-    view_up_to(original, text.ptr);
-    struct anchor anchor = {.text = text, .start = original->view.len};
-    if (occurrence.kind == OCCURS_LITERAL)
-        buf_add(&original->view, text);
+    view_up_to(original, spelling.text.ptr);
+    struct occurrence occurrence = {kind, form, .spelling = spelling, .start = original->view.len};
+    COPY_TEXT(occurrence.key, key);
+    if (kind == OCCURS_LITERAL)
+        buf_add(&original->view, spelling.text);
     else
-        place_add_token(&original->view, occurrence.key, occurrence.form);
-    anchor.end = original->view.len;
-    BUF_PUSH(&original->anchors, anchor);
-    BUF_PUSH(&original->occurrences, occurrence);
+        place_add_token(&original->view, key, form);
+    occurrence.end = original->view.len;
+    BUF_PUSH(&original->in_order, occurrence);
 }
 
 static void add_literals(struct original *original, struct span text)
 {
     for (struct reference literal; reference_next(&text, &literal);)
-        add(original, occurrence_of(OCCURS_LITERAL, literal.id, literal.form, literal.text));
+        add(original, OCCURS_LITERAL, literal.id, literal.form,
+            (struct spelling){.text = literal.text});
 }
 
 static void scan_plain_text(struct original *original, struct span text)
@@ -120,11 +105,11 @@ static void scan_plain_text(struct original *original, struct span text)
     const char *plain = text.ptr;
     for (struct span rest = text, spelling; signed_url_next(&rest, &spelling, &url, &parsed);) {
         add_literals(original, span_between(plain, spelling.ptr));
-        add(original,
-            occurrence_of(OCCURS_DATA, format_sha256(buf_span(&url)).text, FORM_URL, spelling));
+        add(original, OCCURS_DATA, format_sha256(buf_span(&url)).text, FORM_URL,
+            (struct spelling){.text = spelling});
         plain = span_end(spelling);
     }
-    add_literals(original, span_between(plain, span_end(text)));
+    add_literals(original, span_from(text, plain));
 }
 
 static int scan(struct original *original, const struct config *config, struct error *err)
@@ -139,18 +124,18 @@ static int scan(struct original *original, const struct config *config, struct e
         scan_plain_text(original, span_between(plain, payload.text.ptr));
         plain = span_end(payload.text);
         original->has_payloads = true;
-        struct occurrence found = occurrence_of(
-            OCCURS_DATA, payload.state == PAYLOAD_WHOLE ? format_sha256(payload.bytes).text : "",
-            payload.form, payload.base64);
-        found.spelling.gap = payload.gap;
-        add(original, found);
+        add(original, OCCURS_DATA,
+            payload.state == PAYLOAD_WHOLE ? format_sha256(payload.bytes).text : "", payload.form,
+            (struct spelling){.text = payload.base64, .gap = payload.gap});
     }
-    scan_plain_text(original, span_between(plain, span_end(original->text)));
+    scan_plain_text(original, span_from(original->text, plain));
     return buf_check(&scanner.scratch, err);
 }
 
-static int compare_keys(const struct occurrence *a, const struct occurrence *b)
+static int compare_keys(const void *left, const void *right)
 {
+    const struct occurrence *a = left;
+    const struct occurrence *b = right;
     if (a->kind != b->kind)
         return (int)a->kind - (int)b->kind;
     return a->form != b->form ? (int)a->form - (int)b->form : strcmp(a->key, b->key);
@@ -168,24 +153,22 @@ static int compare_occurrences(const void *left, const void *right)
 static int finish(struct original *original, struct error *err)
 {
     view_up_to(original, span_end(original->text));
-    TRY(buf_check(&original->view, err));
-    TRY(buf_check(&original->anchors, err));
-    TRY(buf_check(&original->occurrences, err));
-    struct occurrence *all = BUF_ITEMS(&original->occurrences, struct occurrence);
-    size_t count = BUF_COUNT(&original->occurrences, struct occurrence);
+    buf_add(&original->by_key, buf_span(&original->in_order));
+    if (original->view.failed || original->in_order.failed || original->by_key.failed)
+        return error_memory(err);
+    struct occurrence *all = BUF_ITEMS(&original->by_key, struct occurrence);
+    size_t count = BUF_COUNT(&original->by_key, struct occurrence);
     struct span view = buf_span(&original->view);
     struct place place = {0};
     for (size_t i = 0; i < count; i++) {
-        struct anchor anchor = BUF_ITEMS(&original->anchors, struct anchor)[i];
-        place = place_read(view, span_skip(span_head(view, anchor.end), anchor.start), place);
+        place = place_read(view, span_skip(span_head(view, all[i].end), all[i].start), place);
         all[i].spelling.place = place;
     }
     if (count)
         qsort(all, count, sizeof *all, compare_occurrences);
-    for (size_t first = 0, i = 0; i < count; i++) {
-        if (compare_keys(&all[first], &all[i]) != 0)
-            first = i;
-        all[first].count = i - first + 1;
+    for (size_t i = 0; i < count; i++) {
+        all[i].first = i && compare_keys(&all[i - 1], &all[i]) == 0 ? all[i - 1].first : &all[i];
+        all[i].first->count++;
     }
     return 0;
 }
@@ -214,8 +197,8 @@ int original_read_blocks(struct original *original, struct span text, struct sto
     for (size_t i = 0; i < result.count; i++) {
         const struct finding *found = &result.findings[i];
         if (found->kind == FOUND_BLOCK && !found->omitted)
-            add(original,
-                occurrence_of(OCCURS_DATA, found->asset.sha256, FORM_MENTION, found->text));
+            add(original, OCCURS_DATA, found->asset.sha256, FORM_MENTION,
+                (struct spelling){.text = found->text});
     }
     return finish(original, err);
 }
@@ -223,33 +206,29 @@ int original_read_blocks(struct original *original, struct span text, struct sto
 struct occurrence *original_find(struct original *original, enum occurrence_kind kind,
                                  const char *key, enum reference_form form)
 {
-    struct occurrence wanted = occurrence_of(kind, key, form, NO_SPAN);
-    struct occurrence *all = BUF_ITEMS(&original->occurrences, struct occurrence);
-    size_t count = BUF_COUNT(&original->occurrences, struct occurrence);
-    size_t low = 0;
-    for (size_t high = count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (compare_keys(&all[middle], &wanted) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < count && compare_keys(&all[low], &wanted) == 0 ? &all[low] : NULL;
+    struct occurrence wanted = {.kind = kind, .form = form};
+    COPY_TEXT(wanted.key, key);
+    if (kind == OCCURS_DATA && form == FORM_DATA_URI)
+        wanted.form = FORM_BASE64;
+    const struct occurrence *any =
+        bsearch(&wanted, buf_text(&original->by_key),
+                BUF_COUNT(&original->by_key, struct occurrence), sizeof wanted, compare_keys);
+    return any ? any->first : NULL;
 }
 
 static const char *locate(const struct original *original, const char *viewed)
 {
     size_t offset = (size_t)(viewed - original->view.ptr);
-    const struct anchor *anchors = BUF_ITEMS(&original->anchors, struct anchor);
+    const struct occurrence *all = BUF_ITEMS(&original->in_order, struct occurrence);
     size_t low = 0;
-    for (size_t high = BUF_COUNT(&original->anchors, struct anchor); low < high;) {
+    for (size_t high = BUF_COUNT(&original->in_order, struct occurrence); low < high;) {
         size_t middle = low + (high - low) / 2;
-        if (anchors[middle].end <= offset)
+        if (all[middle].end <= offset)
             low = middle + 1;
         else
             high = middle;
     }
-    return low ? span_end(anchors[low - 1].text) + (offset - anchors[low - 1].end)
+    return low ? span_end(all[low - 1].spelling.text) + (offset - all[low - 1].end)
                : original->text.ptr + offset;
 }
 
@@ -261,33 +240,31 @@ struct span original_text_of(const struct original *original, struct span viewed
 /* A point inside a payload counts as the end of its token. */
 static const char *view_of(const struct original *original, const char *at)
 {
-    struct anchor last = {.text = span_head(original->text, 0)};
-    const struct anchor *anchors = BUF_ITEMS(&original->anchors, struct anchor);
-    for (size_t i = 0; i < BUF_COUNT(&original->anchors, struct anchor); i++)
-        last = anchors[i].text.ptr < at ? anchors[i] : last;
-    size_t further = at > span_end(last.text) ? (size_t)(at - span_end(last.text)) : 0;
-    return buf_text(&original->view) + last.end + further;
+    const struct occurrence *all = BUF_ITEMS(&original->in_order, struct occurrence);
+    size_t before = BUF_COUNT(&original->in_order, struct occurrence);
+    while (before && all[before - 1].spelling.text.ptr >= at)
+        before--;
+    const char *end = before ? span_end(all[before - 1].spelling.text) : original->text.ptr;
+    return buf_text(&original->view) + (before ? all[before - 1].end : 0) +
+           (at > end ? at - end : 0);
 }
 
 struct span original_replace(struct original *original, struct span part)
 {
-    struct occurrence *all = BUF_ITEMS(&original->occurrences, struct occurrence);
-    for (size_t i = 0; i < BUF_COUNT(&original->occurrences, struct occurrence);
-         i += all[i].count) {
+    struct occurrence *all = BUF_ITEMS(&original->by_key, struct occurrence);
+    for (size_t i = 0; i < BUF_COUNT(&original->by_key, struct occurrence); i++) {
+        const char *start = all[i].spelling.text.ptr;
         all[i].next = 0;
-        for (const struct occurrence *repeat = all + i; repeat < all + i + all[i].count; repeat++) {
-            const char *start = repeat->spelling.text.ptr;
-            all[i].next += start < part.ptr;
-            all[i].balance -= start >= part.ptr && start < span_end(part);
-        }
+        all[i].first->next += start < part.ptr;
+        all[i].first->balance -= start >= part.ptr && start < span_end(part);
     }
     return span_between(view_of(original, part.ptr), view_of(original, span_end(part)));
 }
 
 bool original_loses_payload(const struct original *original)
 {
-    const struct occurrence *all = BUF_ITEMS(&original->occurrences, struct occurrence);
-    for (size_t i = 0; i < BUF_COUNT(&original->occurrences, struct occurrence); i++)
+    const struct occurrence *all = BUF_ITEMS(&original->by_key, struct occurrence);
+    for (size_t i = 0; i < BUF_COUNT(&original->by_key, struct occurrence); i++)
         if (all[i].kind == OCCURS_DATA && all[i].form != FORM_URL && all[i].balance < 0)
             return true;
     return false;
@@ -309,14 +286,14 @@ static size_t score(const struct place *was, const struct place *is)
 
 struct match original_match(struct occurrence *first, const struct place *place)
 {
-    struct match match = {.first = first};
+    struct match match = {0};
     for (size_t i = 0;
          first && i < first->count && i < REPEATS_COMPARED_MAX && match.score < 2 * CONTEXT_MAX;
          i++) {
         struct occurrence *repeat = &first[(first->next + i) % first->count];
         size_t same = score(&repeat->spelling.place, place);
         if (!match.best || same > match.score)
-            match = (struct match){first, repeat, same};
+            match = (struct match){repeat, same};
     }
     return match;
 }

@@ -15,8 +15,10 @@ struct occurrence {
     enum reference_form form;   /* never FORM_DATA_URI, since a header is just text */
     char key[SHA256_TEXT_SIZE]; /* "" for a payload that is broken or too large */
     struct spelling spelling;
+    size_t start, end; /* in the view */
 
-    /* Occurrences with one key follow each other, in the file's order. The first holds these. */
+    /* Occurrences with one key follow each other, in the file's order. The first holds the rest. */
+    struct occurrence *first;
     size_t count;
     size_t next;     /* the one after the last that was taken */
     ssize_t balance; /* how many the call writes, less how many it replaces */
@@ -37,8 +39,8 @@ struct original {
     bool had_crlf;     /* on every line, which `text` has as LF */
 
     struct buf converted;
-    struct buf occurrences;
-    struct buf anchors;
+    struct buf in_order; /* the occurrences, as the file has them */
+    struct buf by_key;   /* the same, sorted, and with their places and counts */
 };
 
 void original_release(struct original *original);
@@ -67,8 +69,7 @@ struct span original_replace(struct original *original, struct span part);
 bool original_loses_payload(const struct original *original);
 
 struct match {
-    struct occurrence *first;
-    struct occurrence *best; /* NULL if `first` is */
+    struct occurrence *best; /* NULL if there is no occurrence */
     size_t score;            /* how much of the text around it is the same */
 };
 
@@ -78,6 +79,7 @@ struct match original_match(struct occurrence *first, const struct place *place)
 
 static inline void match_take(struct match match)
 {
-    match.first->next = (size_t)(match.best - match.first) + 1;
-    match.first->balance++;
+    struct occurrence *first = match.best->first;
+    first->next = (size_t)(match.best - first) + 1;
+    first->balance++;
 }

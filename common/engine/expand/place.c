@@ -21,7 +21,7 @@ void place_add_token(struct buf *view, const char *sha256, enum reference_form f
 struct place place_read(struct span view, struct span token, struct place previous)
 {
     struct place place = {.before = span_between(view.ptr, token.ptr),
-                          .after = span_between(span_end(token), span_end(view)),
+                          .after = span_from(view, span_end(token)),
                           .is_in_fence = previous.is_in_fence};
     struct declaration declaration = {0};
     declaration_read_data_uri(place.before, &declaration);
@@ -29,7 +29,7 @@ struct place place_read(struct span view, struct span token, struct place previo
     place.before.len -= place.header.len;
     struct span rest = span_skip(place.before, previous.before.len);
     for (const char *fence; (fence = span_find(rest, SPAN("```")));) {
-        rest = span_between(fence + strlen("```"), span_end(rest));
+        rest = span_from(rest, fence + strlen("```"));
         place.is_in_fence = !place.is_in_fence;
     }
     return place;
@@ -84,17 +84,13 @@ static struct span trail_of(const struct place *place, size_t most)
 
 static struct span indent_of(struct span line)
 {
-    size_t len = 0;
-    while (len < line.len && ascii_is_one_of(line.ptr[len], " \t"))
-        len++;
-    return span_head(line, len);
+    return span_head(line, line.len - span_skip_any(line, " \t").len);
 }
 
 /* The punctuation that starts the line, such as the mark of a comment. */
 static struct span margin_of(const struct place *place)
 {
-    struct span line = place_line(place);
-    line = span_skip(line, indent_of(line).len);
+    struct span line = span_skip_any(place_line(place), " \t");
     size_t len = 0;
     while (len < line.len && !is_letter(line.ptr[len]))
         len++;

@@ -13,12 +13,10 @@ enum {
 
 static bool read_note(struct span text, struct placeholder *note)
 {
-    static const char *const examples[] = {"REASON]", "...]", "\xE2\x80\xA6]", "\\u2026]"};
-    if (!span_starts(text, OMISSION_PREFIX))
+    static const char *const examples[] = {"REASON]", "...]", "\xE2\x80\xA6]", "\\u2026]", NULL};
+    struct span reason = text;
+    if (!span_accept(&reason, OMISSION_PREFIX) || span_matches_any(reason, span_starts, examples))
         return false;
-    for (size_t i = 0; i < COUNT_OF(examples); i++)
-        if (span_starts(span_skip(text, strlen(OMISSION_PREFIX)), examples[i]))
-            return false;
     text = span_head(text, NOTE_MAX);
     note->id[0] = '\0';
     return span_next(&text, ']', &note->text);
@@ -27,7 +25,7 @@ static bool read_note(struct span text, struct placeholder *note)
 bool placeholder_next(struct span *rest, struct placeholder *placeholder)
 {
     for (const char *start; rest->len && (start = memchr(rest->ptr, '[', rest->len));) {
-        struct span text = span_between(start, span_end(*rest));
+        struct span text = span_from(*rest, start);
         *rest = span_skip(text, 1);
         if (read_note(text, placeholder) ||
             (placeholder->text = reference_read_block(text, placeholder->id)).len)
@@ -41,7 +39,7 @@ struct span placeholder_block(struct span text, const struct placeholder *placeh
     const char *start = placeholder->text.ptr;
     for (struct span before = span_tail(span_between(text.ptr, start), BLOCK_REACH); before.len;
          before.len--) {
-        struct span rest = span_head(span_between(span_end(before) - 1, span_end(text)), NOTE_MAX);
+        struct span rest = span_head(span_from(text, span_end(before) - 1), NOTE_MAX);
         struct span block;
         if (*rest.ptr == '{' && jspan_parse(&rest, &block, NULL, NULL) == 0 &&
             span_end(block) > start)
@@ -77,8 +75,7 @@ void placeholder_restore(struct buf *out, struct span media, struct span text_bl
         if (old.ptr)
             buf_add(splice_replace(&edits, old), it.value);
         else
-            buf_add(splice_append_item(&edits, media),
-                    span_between(it.key.ptr, span_end(it.value)));
+            buf_add(splice_append_item(&edits, media), span_from(it.value, it.key.ptr));
     }
     splice_apply(&edits, media, out);
 }
