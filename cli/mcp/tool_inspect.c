@@ -3,7 +3,7 @@
 #include "cli/mcp/tool.h"
 #include "cli/vision/vision.h"
 #include "common/engine/capture/capture.h"
-#include "common/media/appearance.h"
+#include "common/media/survey.h"
 
 /* About 4,000 tokens. */
 #define PART_BYTES_MAX (16 * KB)

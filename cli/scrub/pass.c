@@ -5,7 +5,7 @@
 
 #include "common/engine/capture/block_check.h"
 #include "common/engine/capture/capture.h"
-#include "common/media/pdf_pages.h"
+#include "common/media/pdf.h"
 
 #define OUTPUT_STEP MB
 
@@ -52,7 +52,7 @@ static void add_sent_block(struct pass *pass, const struct place *place)
     struct load load = {place->position, block->data.len, .images = block->kind == BLOCK_IMAGE};
     if (block->kind == BLOCK_PDF) {
         CLEANUP(block_check_release) struct block_check checked = {0};
-        block_check_run(&checked, block, &pass->limits, store_identifier(pass->store));
+        block_check_run(&checked, block, &pass->limits, pass->store);
         load.pdfs = 1;
         load.pdf_bytes = block->data.len / 4 * 3;
         load.pages = pdf_page_count(buf_span(&checked.bytes));

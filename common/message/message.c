@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 #include "common/media/integrity.h"
-#include "common/media/pdf_pages.h"
+#include "common/media/pdf.h"
 #include "common/media/request_limits.h"
 #include "common/s3/publication.h"
 

@@ -13,7 +13,7 @@
 
 #include "common/engine/capture/block_check.h"
 #include "common/engine/capture/legend.h"
-#include "common/media/pdf_pages.h"
+#include "common/media/pdf.h"
 #include "common/store/batch.h"
 #include "common/store/facts.h"
 
@@ -84,9 +84,7 @@ static void examine(const struct request *request, struct item *item)
 {
     struct identifier *identifier = store_identifier(request->call->store);
     struct block_check *check = &item->check;
-    block_check_run(check, &item->block, &request->limits, identifier);
-    if (request->call->config->no_vision)
-        block_check_refuse_image(check, &item->block);
+    block_check_run(check, &item->block, &request->limits, request->call->store);
     item->kind = item->block.kind;
     item->size = item->block.data.len;
     /* A plugin can relabel a block, but cannot change its data. */

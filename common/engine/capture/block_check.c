@@ -4,9 +4,7 @@
 
 #include "common/base/ascii.h"
 #include "common/base/content.h"
-#include "common/base/format.h"
 #include "common/base/limits.h"
-#include "common/base/reference.h"
 #include "common/base/url.h"
 #include "common/media/formats.h"
 #include "common/scan/escape.h"
@@ -130,18 +128,17 @@ static int check_other(const struct media_block *block, const struct request_lim
 }
 
 void block_check_run(struct block_check *check, const struct media_block *block,
-                     const struct request_limits *limits, struct identifier *identifier)
+                     const struct request_limits *limits, struct store *store)
 {
-    if (block->kind == BLOCK_OTHER) {
-        bool is_taken = check_other(block, limits, &check->fault) == 0;
-        check->verdict = is_taken ? VERDICT_GOOD : VERDICT_UNSUITABLE;
-        return;
-    }
-    int code = check_block(check, block, limits, identifier);
-    if (code < 0) {
+    int code = block->kind == BLOCK_OTHER
+                   ? check_other(block, limits, &check->fault)
+                   : check_block(check, block, limits, store_identifier(store));
+    if (code != -EILSEQ && block->kind == BLOCK_IMAGE && store_config(store)->no_vision)
+        code = error_set(&check->fault, -ENOTSUP, "the model cannot see images");
+    if (code < 0)
         check->verdict = code == -EILSEQ ? VERDICT_BROKEN : VERDICT_UNSUITABLE;
+    if (code < 0 || block->kind == BLOCK_OTHER)
         return;
-    }
     const char *mime = media_format_match(buf_span(&check->bytes))->mime;
     CLEANUP(buf_release) struct buf label = {0};
     escaped_decode(&label, block->type);
@@ -151,12 +148,4 @@ void block_check_run(struct block_check *check, const struct media_block *block,
     else if (check->is_misspelled)
         error_set(&check->fault, -EINVAL, "its base64 was not in the standard form");
     check->verdict = check->type || check->is_misspelled ? VERDICT_REPAIRABLE : VERDICT_GOOD;
-}
-
-void block_check_refuse_image(struct block_check *check, const struct media_block *block)
-{
-    if (block->kind != BLOCK_IMAGE || check->verdict == VERDICT_BROKEN)
-        return;
-    check->verdict = VERDICT_UNSUITABLE;
-    error_set(&check->fault, -ENOTSUP, "the model cannot see images");
 }

@@ -4,6 +4,7 @@
 
 #include "common/hosts/media_block.h"
 #include "common/media/request_limits.h"
+#include "common/store/store.h"
 
 enum verdict {
     VERDICT_GOOD,
@@ -23,9 +24,7 @@ struct block_check {
 
 void block_check_release(struct block_check *check);
 
-/* A block that is neither an image nor a PDF is judged only by its declared type and its size. */
+/* A block that is neither an image nor a PDF is judged only by its declared type and its size.
+ * With AGENT_MEDIA_NO_VISION, every image that is not broken is unsuitable. */
 void block_check_run(struct block_check *check, const struct media_block *block,
-                     const struct request_limits *limits, struct identifier *identifier);
-
-/* Amend the verdict for a model that cannot see images. */
-void block_check_refuse_image(struct block_check *check, const struct media_block *block);
+                     const struct request_limits *limits, struct store *store);

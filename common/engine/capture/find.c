@@ -382,9 +382,7 @@ static enum block_action decide(const struct capture *capture, const struct medi
         return wanted;
     struct request_limits limits =
         options->limits ? *options->limits : host_request_limits(options->host, capture->config);
-    block_check_run(check, block, &limits, store_identifier(options->store));
-    if (capture->config->no_vision)
-        block_check_refuse_image(check, block);
+    block_check_run(check, block, &limits, options->store);
     if (check->verdict == VERDICT_GOOD || wanted == BLOCK_REPLACE)
         return wanted;
     return check->verdict == VERDICT_REPAIRABLE ? BLOCK_KEEP : BLOCK_REPLACE;
