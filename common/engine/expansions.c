@@ -2,10 +2,6 @@
 
 #include <stdio.h>
 
-enum {
-    EXPANSIONS_MAX = 64
-};
-
 void expansions_release(struct expansions *expansions)
 {
     for (size_t i = 0; i < expansions->count; i++)

@@ -5,6 +5,10 @@
 #include "common/base/reference.h"
 #include "common/store/asset.h"
 
+enum {
+    EXPANSIONS_MAX = 64
+};
+
 struct expansion {
     char id[ID_SIZE];
     enum reference_form form;
@@ -18,7 +22,7 @@ struct expansions {
 
 void expansions_release(struct expansions *expansions);
 
-/* `path` may be NULL. A repeat is ignored, and so is anything past the first 64. */
+/* `path` may be NULL. A repeat is ignored, and so is anything past EXPANSIONS_MAX. */
 void expansions_add(struct expansions *expansions, const char *id, enum reference_form form,
                     const char *path);
 

@@ -101,6 +101,15 @@ def test_public_results_carry_urls_or_else_references(box, storage):
     assert box.cli("cat", ids_in(text_of(result))[0]).stdout == other
 
 
+@pytest.mark.parametrize("count", [1, 65])
+def test_what_the_model_passed_in_is_not_published_when_echoed(box, storage, count):
+    pictures = [samples.png(seed=seed) for seed in range(count)]
+    references = [f"agent-media:{add(box, picture)}/base64" for picture in pictures]
+    with proxy(box, "--public") as (client, server):
+        result = client.call_through(server, text(samples.b64(pictures[-1])), images=references)
+    assert references[-1] in text_of(result) and not storage.objects
+
+
 def test_an_upload_holds_up_no_other_message(box, storage):
     release = threading.Event()
     storage.script(lambda handler: (release.wait(60), answer(200)(handler)))
