@@ -50,6 +50,16 @@ static json_t *fill_in(const struct bundle *bundle, const char *text)
     return out.failed ? NULL : json_string_nocheck(buf_text(&out));
 }
 
+static void list_written(json_t *receipt, const char *folder, json_t *files)
+{
+    for (void *it = json_object_iter(receipt); it; it = json_object_iter_next(receipt, it)) {
+        const char *path = json_object_iter_key(it);
+        if (json_is_string(json_object_iter_value(it)) && span_starts(span_of(path), folder) &&
+            !json_object_get(files, path))
+            json_object_set_new(files, path, json_null());
+    }
+}
+
 /* Map the path of each file to its text. A file of an earlier version that this one lacks gets
  * null. */
 static int list_files(const struct bundle *bundle, json_t *files, struct error *err)
@@ -58,13 +68,8 @@ static int list_files(const struct bundle *bundle, json_t *files, struct error *
         struct path place, path;
         TRY(path_format(&place, err, "%s/%s", bundle->folder.text, row->name));
         bool is_folder = span_ends(span_of(row->name), "/");
-        const char *written;
-        json_t *hash;
-        json_object_foreach(is_folder ? bundle->receipt : NULL, written,
-                            hash) if (json_is_string(hash) &&
-                                      span_starts(span_of(written), place.text) &&
-                                      !json_object_get(files, written))
-            json_object_set_new(files, written, json_null());
+        if (is_folder)
+            list_written(bundle->receipt, place.text, files);
         for (size_t i = 0; i < COUNT_OF(compiled); i++) {
             const char *source = compiled[i].source;
             if (fnmatch(row->source, source, FNM_PATHNAME) != 0)

@@ -12,9 +12,9 @@
 
 /* In a project's settings, `sh -c` runs the proxy, or for a colleague who lacks it the server. It
  * looks where the hook's line does, since the hook leaves a wrapped server's calls to the proxy. */
-#define LAUNCHER                                                                                   \
-    "PATH=$PATH:~/.local/bin; command -v agent-media >/dev/null && " PROXY_SCRIPT_MARK             \
-    "while shift; do case $1 in -*) ;; *) exec \"$@\";; esac; done"
+static const char LAUNCHER[] =
+    "PATH=$PATH:~/.local/bin; command -v agent-media >/dev/null && " PROXY_SCRIPT_MARK
+    "while shift; do case $1 in -*) ;; *) exec \"$@\";; esac; done";
 
 /* ---- Finding entries, and reading the words of a wrapped one ---- */
 
