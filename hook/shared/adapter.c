@@ -68,7 +68,7 @@ static enum stage stage_of(const struct call *call)
                                         [HOOK_REPLACES_RESULT] = STAGE_AFTER,
                                         [HOOK_STARTS_SESSION] = STAGE_START,
                                         [HOOK_SEES_PROMPT] = STAGE_AFTER};
-    for (const struct hook_event *row = call->host->hooks.events; row && row->name; row++)
+    for (const struct hook_event *row = call->host->hooks.events; row->name; row++)
         if (event_is(&call->event, row->name))
             return stages[row->role];
     return STAGE_NONE;

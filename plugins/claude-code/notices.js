@@ -51,16 +51,13 @@ export async function startNotices($, surface) {
  * @param {string} [agentId]
  */
 export function showNotice($, notice, agentId) {
-  if (notice && canDraw) appendRow($, "agent-media.notice", notice, agentId);
-}
-
-/**
- * Rows are stored in order, so the handler of an earlier row must not wait for this one.
- * @type {($: Engine, name: string, text: string, agentId?: string) => void}
- */
-export function appendRow($, name, text, agentId) {
-  const message = { type: "system", name, content: [{ type: "text", text }] };
-  $.session.append({ agentId, message }).catch(() => {});
+  if (!notice || !canDraw) return;
+  const content = [{ type: "text", text: notice }];
+  // Rows are stored in order, so the handler of an earlier row must not wait for this one. The
+  // client stores none unless the message, with its name, is written out in the call.
+  $.session
+    .append({ agentId, message: { type: "system", name: "agent-media.notice", content } })
+    .catch(() => {});
 }
 
 /**

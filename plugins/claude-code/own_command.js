@@ -1,7 +1,6 @@
 // The person's own `! command`. Its row shows what the model gets, so when media was taken out of
 // it, the mod draws the real output beneath. It also hides the legend, which is for the model.
 import { printable } from "./fold.js";
-import { appendRow } from "./notices.js";
 
 /** @import { Engine, On } from "./api.js" */
 
@@ -50,7 +49,10 @@ export function showRealOutput($, original) {
     .filter(Boolean)
     .join("\n")
     .replace(/<\/?persisted-output>\n?/g, "");
-  appendRow($, "agent-media.output", printable(unescaped(output)).trimEnd());
+  const content = [{ type: "text", text: printable(unescaped(output)).trimEnd() }];
+  $.session
+    .append({ message: { type: "system", name: "agent-media.output", content } })
+    .catch(() => {});
 }
 
 /** @param {string} text */
