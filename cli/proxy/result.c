@@ -6,6 +6,7 @@
 #include "cli/net/fetch.h"
 #include "cli/s3/publish.h"
 #include "common/engine/capture/capture.h"
+#include "common/s3/publication.h"
 
 /* For the rest of a message whose blocks are kept. */
 #define ENVELOPE_ROOM (256 * KB)
@@ -16,6 +17,7 @@
 struct outcome {
     const struct host_mcp *host;
     struct store *store;
+    const char *tool;
     struct span value;
     bool is_error;   /* `value` is a JSON-RPC error, not a result */
     bool has_failed; /* that, or a result that is marked as an error */
@@ -50,9 +52,16 @@ static size_t room_for_blocks(const struct proxy *proxy, const struct pending *c
     return proxy->options.keep_blocks && limit > ENVELOPE_ROOM ? limit - ENVELOPE_ROOM : 0;
 }
 
+/* The approval covers what the tool made, and not a private asset that it was given and echoes. A
+ * hook may have expanded that reference before we saw the call, so the store is asked instead. */
 static int publish(void *context, struct asset *asset, struct buf *url, struct error *err)
 {
-    return publish_captured(((struct outcome *)context)->store, asset, url, err);
+    const struct outcome *outcome = context;
+    if (store_first_came_from(outcome->store, asset->sha256, outcome->tool))
+        return publish_captured(outcome->store, asset, url, err);
+    if (!asset->is_link)
+        (void)asset_url(outcome->store, asset, url, NULL); /* it may be published already */
+    return 0;
 }
 
 static void fetch_links(struct store *store, struct capture_result *captured)
@@ -214,6 +223,7 @@ void proxy_capture_result(struct proxy *proxy, const struct pending *call, struc
     struct outcome outcome = {
         .host = &call->caller.host->mcp,
         .store = store,
+        .tool = call->tool,
         .value = value,
         .is_error = is_error,
         .has_failed = is_error || span_is(jspan_get(value, "isError"), "true"),

@@ -110,6 +110,27 @@ def test_what_the_model_passed_in_is_not_published_when_echoed(box, storage, cou
     assert references[-1] in text_of(result) and not storage.objects
 
 
+@pytest.mark.parametrize("scope", ["same", "other"])
+def test_an_echo_of_what_a_hook_expanded_is_not_published(box, storage, scope):
+    box.cli("add", "-", stdin=PNG, env={"AGENT_MEDIA_SCOPE": "same"})
+    made = samples.png(seed=1)
+    with proxy(box, "--public", env={"AGENT_MEDIA_SCOPE": scope}) as (client, server):
+        both = text(json.dumps([samples.b64(PNG), samples.b64(made)]))
+        result = client.call_through(server, both, image=samples.b64(PNG))
+    assert list(storage.objects.values()) == [made]
+    assert box.cli("cat", ids_in(text_of(result))[0]).stdout == PNG
+
+
+def test_what_is_published_keeps_its_url_in_another_tools_result(box, storage):
+    with proxy(box, "--public") as (client, server):
+        for tool in ("draw", "latest"):
+            client.start("tools/call", name=tool)
+            server.send(response(server.receive()["id"], image(PNG)))
+            result = client.receive()["result"]
+            (key,) = storage.objects
+            assert storage.url + key in text_of(result)
+
+
 def test_an_upload_holds_up_no_other_message(box, storage):
     release = threading.Event()
     storage.script(lambda handler: (release.wait(60), answer(200)(handler)))

@@ -162,13 +162,9 @@ static int publish(struct capture *capture, struct error *err)
         if (!finding_has_asset(finding) || finding->kind == FOUND_LINK ||
             was_expanded(capture, finding))
             continue;
-        if (capture->options.expansions->count == EXPANSIONS_MAX)
-            return error_set(err, -E2BIG,
-                             "the call had too many references to tell what the tool made from "
-                             "what it was given. To publish an asset, call publish_media");
         TRY(capture->options.publish(capture->options.context, &finding->asset, &finding->detail,
                                      err));
-        finding->is_published = true;
+        finding->is_published = finding->detail.len > 0;
     }
     return 0;
 }

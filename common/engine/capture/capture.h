@@ -77,8 +77,8 @@ struct capture_options {
     /* Decides for each block, in place of `blocks`. It may put better bytes in `original`. */
     enum block_action (*choose)(void *context, const struct media_block *block,
                                 struct buf *original);
-    /* Appends a URL to stand in place of the reference. On failure the reference stays, and the
-     * legend says why. */
+    /* Appends a URL to stand in place of the reference, or nothing to keep the asset private. On
+     * failure the reference stays, and the legend says why. */
     int (*publish)(void *context, struct asset *asset, struct buf *url, struct error *err);
 };
 
