@@ -80,6 +80,7 @@ struct run quoted_printable_read(struct span text, const struct run_options *opt
             break;
         run.text = span_between(text.ptr, rest.ptr);
     }
+    run.is_url_safe = alphabet == CLASS_URL_SAFE;
     run.symbols = decoder.symbols;
     run.size = decoder_size(&decoder);
     run.bytes = decoder_bytes(&decoder);

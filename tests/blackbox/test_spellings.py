@@ -61,6 +61,14 @@ def test_quoted_printable_at_every_alignment(talk, box):
         assert talk.write(path, seen) == text
 
 
+def test_quoted_printable_keeps_its_alphabet(talk):
+    spelling = b64(PNG).translate(str.maketrans("+/", "-_"))
+    text = mail(f'<img src="data:image/png;base64,{spelling}">')
+    seen = talk.post("Bash", bash_result(text)).output["stdout"]
+    sent = talk.pre("mcp__mail__send", {"body": seen}).input["body"]
+    assert f"data:image/png;base64,{spelling}" in sent
+
+
 def test_encoded_text_stays_out_of_the_legend_which_says_how_to_read_it(talk):
     legend = talk.post("Bash", bash_result(CASES["github"][0])).legend
     assert "To look, call Read" in legend and "step_" not in legend

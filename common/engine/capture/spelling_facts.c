@@ -67,7 +67,8 @@ void spelling_remember(const struct capture_options *options, const struct captu
         struct span parameter = parameter_of(span_between(finding->document.ptr, spelled.ptr));
         if (parameter.len && span_has(spelled, "%"))
             used += remember(store, asset, FACT_PARAMETER, parameter);
-        bool is_padded = escaped_trim_end(spelled, "=", 1).len < spelled.len;
+        bool is_padded = escaped_trim_end(spelled, "=", 1).len < spelled.len ||
+                         span_ends(spelled, "=3D"); /* as quoted-printable writes it */
         if (finding->form == FORM_BASE64URL && asset->size % 3)
             used += remember(store, asset, FACT_PADDING, is_padded ? NO_SPAN : SPAN("none"));
         bool is_plain = spelled.len == (asset->size + 2) / 3 * 4;
