@@ -4,7 +4,6 @@
 #include "common/base/jspan.h"
 
 enum {
-    DEPTH_MAX = 4,
     BACKSLASHES_MAX = 64,
     SIGNATURE_REACH = 2048, /* from a signature to the first NUL, with its escapes */
     TEXT_REACH = 64 * 1024, /* of the text inside a file, as between a PDF's start and a stream */
@@ -82,7 +81,7 @@ static struct character read_utf8(struct span text)
 
 /* Read one character at exactly this depth of JSON escaping. escaped_char_at() takes any depth,
  * which would misread the backslashes and quotes in the file itself. */
-// NOLINTNEXTLINE(misc-no-recursion): bounded by DEPTH_MAX
+// NOLINTNEXTLINE(misc-no-recursion): bounded by BINARY_DEPTH_MAX
 static struct character read_character(struct span text, int depth)
 {
     static const char letters[] = "nrtbf\"\\/", meanings[] = "\n\r\t\b\f\"\\/";
@@ -202,23 +201,28 @@ static int depth_of_escape(struct span text)
 {
     size_t count = count_backslashes(text);
     int depth = 1;
-    for (; count % 2 == 0 && depth <= DEPTH_MAX; count /= 2)
+    for (; count % 2 == 0 && depth <= BINARY_DEPTH_MAX; count /= 2)
         depth++;
     return depth;
 }
 
 /* A PDF is text with binary streams in it, and it ends with %%EOF. `before` is the text up to a NUL
- * in its first stream. */
-static bool read_pdf(struct span before, struct span text, int depth, struct binary_piece *piece)
+ * in its first stream. The search for the end goes on from `*reached`, since an earlier one found
+ * nothing before that. */
+static bool read_pdf(struct span before, struct span text, int depth, const char **reached,
+                     struct binary_piece *piece)
 {
     struct span head = span_after_last_word(span_tail(before, TEXT_REACH), "%PDF-");
     struct span stream = span_after_last_word(head, "stream");
     if (!stream.ptr || span_ends(span_between(head.ptr, stream.ptr), "endstream"))
         return false;
     head.ptr -= strlen("%PDF-");
+    if (!ends_character(span_between(text.ptr, head.ptr), depth))
+        return false;
     const char *end = head.ptr;
-    struct span rest = span_from(text, head.ptr);
+    struct span rest = span_from(text, *reached > head.ptr ? *reached : head.ptr);
     for (int code = 0; code != END && rest.ptr - end < TEXT_REACH; code = take(&rest, depth)) {
+        *reached = rest.ptr;
         if (is_control(code, END))
             end = rest.ptr;
         if (rest.ptr > span_end(before) && span_starts(rest, "%%EOF")) {
@@ -227,15 +231,13 @@ static bool read_pdf(struct span before, struct span text, int depth, struct bin
         }
     }
     *piece = (struct binary_piece){span_between(head.ptr, end), "application/pdf"};
-    return end > span_end(before) && ends_character(span_between(text.ptr, head.ptr), depth);
+    return end > span_end(before);
 }
 
 static bool read_first_piece(struct span before, struct span text, int depth,
                              struct binary_piece *piece)
 {
     const char *nul = span_end(before);
-    if (read_pdf(before, text, depth, piece))
-        return true;
     for (const char *at = span_tail(before, SIGNATURE_REACH).ptr; at <= nul; at++) {
         struct span rest = span_from(text, at);
         const struct signature *signature = signature_at(rest, depth);
@@ -280,7 +282,7 @@ bool binary_read(struct binary_reader *reader, struct span text, const char *nul
                  struct binary_piece *piece)
 {
     int depth = *nul ? depth_of_escape(span_between(text.ptr, nul + 1)) : 0;
-    if (depth > DEPTH_MAX || nul < reader->searched)
+    if (depth > BINARY_DEPTH_MAX || nul < reader->searched)
         return false;
     nul -= depth ? (1 << (depth - 1)) - 1 : 0;
     struct span before =
@@ -288,7 +290,8 @@ bool binary_read(struct binary_reader *reader, struct span text, const char *nul
     if (nul < before.ptr)
         return false;
     if (!reader->resumes || !read_next_piece(reader, text, nul, piece)) {
-        if (!read_first_piece(before, text, depth, piece)) {
+        if (!read_pdf(before, text, depth, &reader->pdf_reached[depth], piece) &&
+            !read_first_piece(before, text, depth, piece)) {
             /* A file of an unknown format may have thousands of NULs in a row, so skip them all. */
             struct span rest = span_from(text, nul);
             take(&rest, depth);

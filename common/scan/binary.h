@@ -8,12 +8,17 @@
 
 #include "common/base/buf.h"
 
+enum {
+    BINARY_DEPTH_MAX = 4
+};
+
 /* Start from `{0}`, and keep it for one text. */
 struct binary_reader {
     const char *searched; /* the text before this has been searched */
     const char *resumes;  /* where the search for more pieces of the last file goes on; or NULL */
     const char *mime;
     int depth; /* how many times that file is escaped as a JSON string */
+    const char *pdf_reached[BINARY_DEPTH_MAX + 1]; /* by depth: how far a PDF's end was sought */
 };
 
 struct binary_piece {

@@ -115,8 +115,9 @@ def test_what_is_neither_declared_nor_proven_stays(talk, name):
         "\0\ufffd",
         b64(GZIP)[:76] + "=\n",
     ]
-    + ['"encoding":"base64","a":"' + "A" * 300 + '",', "<data>" + "A" * 64],
-    ids=["hex", "buffer", "nul", "gzip", "encoding", "element"],
+    + ['"encoding":"base64","a":"' + "A" * 300 + '",', "<data>" + "A" * 64]
+    + ["%PDF-stream\0", "\\u%PDF-stream\0\1 "],
+    ids=["hex", "buffer", "nul", "gzip", "encoding", "element", "pdf", "pdf-after-backslash"],
 )
 def test_a_payload_after_a_flood_is_still_found(talk, unit):
     seen = talk.clean(unit * (1_000_000 // len(unit)) + "\n\nThe end. " + b64(PNG))
