@@ -213,10 +213,7 @@ static struct span telling_part(struct span hint)
     struct span extension = span_after_last(hint, '.');
     if (extension.len + 1 < hint.len && extension.len <= strlen("woff2"))
         hint.len -= extension.len + 1;
-    if (span_starts(hint, "mcp__"))
-        for (const char *bars; (bars = span_find(hint, SPAN("__")));)
-            hint = span_from(hint, bars + 2);
-    return hint;
+    return span_starts(hint, "mcp__") ? span_after_last_word(hint, "__") : hint;
 }
 
 void reference_new_id(const char *hint, char id[ID_SIZE])

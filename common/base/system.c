@@ -53,11 +53,6 @@ int system_sync(int fd)
     return errno == EIO || errno == ENOSPC || errno == EDQUOT ? -1 : fsync(fd);
 }
 
-char **system_environment(void)
-{
-    return *_NSGetEnviron(); /* a shared library has no `environ` */
-}
-
 static bool find_program(char path[PATH_MAX])
 {
     char started_as[PATH_MAX];
@@ -73,17 +68,17 @@ int system_sync(int fd)
     return fsync(fd);
 }
 
-char **system_environment(void)
-{
-    return environ;
-}
-
 static bool find_program(char path[PATH_MAX])
 {
     return realpath("/proc/self/exe", path);
 }
 
 #endif
+
+char **system_environment(void)
+{
+    return SYSTEM_CHOOSE(environ, *_NSGetEnviron()); /* on macOS, a library has no `environ` */
+}
 
 /* Homebrew deletes Cellar/NAME/VERSION on an upgrade, and keeps opt/NAME as a link to the newest.
  */

@@ -487,10 +487,11 @@ static bool try_mark(struct scanner *scanner, struct span mark, struct payload *
     return false;
 }
 
-/* Try each mark that starts before `limit`. A mark is a short text that simd->find_mark() looks
- * for: a NUL, the word Buffer, a member "type", or a question mark. */
-static bool try_marks(struct scanner *scanner, size_t limit, struct payload *payload)
+/* Try each mark that starts before the next run. A mark is a short text that simd->find_mark()
+ * looks for: a NUL, the word Buffer, a member "type", or a question mark. */
+static bool try_marks(struct scanner *scanner, struct payload *payload)
 {
+    size_t limit = scanner->at;
     while (scanner->mark_at < limit && !scanner->is_declared) {
         struct span window = span_head(scanner->text, limit + SIMD_MARK_BYTES - 1);
         size_t at = scanner->mark_at + simd->find_mark(span_skip(window, scanner->mark_at));
@@ -610,8 +611,7 @@ bool scanner_next(struct scanner *scanner, struct payload *payload)
 {
     while (!scanner->scratch.failed) {
         find_run(scanner);
-        if (try_marks(scanner, scanner->at < scanner->text.len ? scanner->at : scanner->text.len,
-                      payload))
+        if (try_marks(scanner, payload))
             return !scanner->scratch.failed;
         struct span rest = span_skip(scanner->text, scanner->at);
         if (!rest.len)
