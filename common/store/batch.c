@@ -294,7 +294,8 @@ static int put(struct store *store, const struct scope *scope, struct span conte
     int code = store_batch_commit(batch, err);
     if (code == 0)
         *asset = *store_batch_asset(batch, 0);
-    /* The caller still has the bytes of a put that was refused, so its blob need not stay. */
+    /* The caller still has the bytes of a put that was refused, so a blob that it wrote need not
+     * stay. One that was there before may be the only copy, or the very file that was added. */
     if ((code == -ENOSPC || code == -EEXIST) && kind != PUT_LINK && !batch->deduplicated &&
         db_write(store, UNSYNCED, ADD_TO_TRASH,
                  ARGS(TEXT(staged.sha256), TEXT(staged.blob_extension)), NULL) == 0)

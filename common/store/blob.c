@@ -105,9 +105,10 @@ static int stage_large(struct staging *staging, struct content content, struct s
     munmap(mapped, asset->size);
     TRY(known);
     TRY(store_blob_path(staging->store, asset, &path, err));
+    bool is_new = !known && access(path.text, F_OK) < 0;
     TRY(partial_file_finish(&file, path.text, err));
     staging->count++;
-    return !known;
+    return is_new;
 }
 
 int blob_stage(struct staging *staging, struct content content, struct span declared_type,

@@ -17,7 +17,8 @@ struct staging {
 };
 
 /* Fill in the asset's hash, size, media and blob_extension, and see that its file holds `content`.
- * Returns 1 if the store lacked it. A read-only store writes nothing, and takes no base64. */
+ * Returns 1 if the store lacked it, and so 0 for a file that was there with no row. A read-only
+ * store writes nothing, and takes no base64. */
 int blob_stage(struct staging *staging, struct content content, struct span declared_type,
                struct asset *asset, struct error *err);
 int blob_sync(const struct staging *staging, struct error *err);

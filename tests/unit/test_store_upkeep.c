@@ -94,6 +94,25 @@ static void test_a_write_that_cannot_fit_evicts_nothing(void **state)
     assert_int_equal(fx_verify(false), 0);
 }
 
+static void test_a_refused_write_keeps_a_blob_that_was_there(void **state)
+{
+    (void)state;
+    CLEANUP(freep) char *zeros = calloc(4, MB);
+    struct asset asset = fx_put(&fx.ours, "pin");
+    assert_ok(store_pin(fx.store, NULL, &asset, true, &fx.err));
+    for (struct span bytes = {zeros, 4 * MB}; bytes.len >= KB; bytes.len /= KB) {
+        CLEANUP(store_batch_freep) struct store_batch *batch = store_batch_new(fx.store, &fx.ours);
+        struct path path;
+        fx_set_capacity((int64_t)bytes.len);
+        assert_ok(store_batch_add(batch, (struct content){.text = bytes}, &(struct origin){0},
+                                  &asset, &fx.err));
+        assert_int_equal(store_batch_commit(batch, NULL), -ENOSPC);
+        assert_ok(store_blob_path(fx.store, &asset, &path, &fx.err));
+        assert_int_equal(store_put(fx.store, &fx.ours, bytes, NULL, &asset, NULL), -ENOSPC);
+        assert_true(file_holds(path.text, bytes));
+    }
+}
+
 static void test_a_batch_never_evicts_itself_and_keeps_its_blobs(void **state)
 {
     (void)state;
@@ -239,6 +258,7 @@ int main(void)
         STORE_TEST(test_eviction_takes_the_least_recently_used_blob),
         STORE_TEST(test_bytes_for_a_link_count_and_make_room),
         STORE_TEST(test_a_write_that_cannot_fit_evicts_nothing),
+        STORE_TEST(test_a_refused_write_keeps_a_blob_that_was_there),
         STORE_TEST(test_a_batch_never_evicts_itself_and_keeps_its_blobs),
         STORE_TEST(test_a_blob_found_by_a_writer_survives_its_removal),
         STORE_TEST(test_no_capture_scans_the_store),
