@@ -68,6 +68,11 @@ static const char *const changes_since[STORE_FORMAT] = {
           "UPDATE assets SET tier = 2 WHERE tier = 0 AND scope NOT GLOB 'person:*'"
           " AND source IN ('Read', 'read', 'read_file', 'view', 'capture');",
 };
+
+/* Nothing else reads a file that is being made, and it is synced once it is whole. */
+static const char opening[] =
+    "PRAGMA page_size=" EXPANDED(INDEX_PAGE_SIZE) "; PRAGMA journal_mode=MEMORY;"
+    "PRAGMA synchronous=OFF; BEGIN; PRAGMA application_id=" EXPANDED(SCHEMA_APPLICATION_ID);
 // clang-format on
 
 /* Format 1 did not record which assets were taken out of a conversation, so all that may have been
@@ -107,12 +112,6 @@ int schema_upgrade(sqlite3 *db, int format)
         result = run(db, steps[i]);
     return result;
 }
-
-/* Nothing else reads a file that is being made, and it is synced once it is whole. */
-static const char opening[] = "PRAGMA page_size=" EXPANDED(
-    INDEX_PAGE_SIZE) ";"
-                     "PRAGMA journal_mode=MEMORY; PRAGMA synchronous=OFF; BEGIN;"
-                     "PRAGMA application_id=" EXPANDED(SCHEMA_APPLICATION_ID);
 
 /* Start a transaction in an empty file, with `first_tables` and then `rest`. `*db` needs closing
  * even on failure. */
@@ -157,18 +156,6 @@ bool schema_is_intact(sqlite3 *db)
 enum {
     FAILURES_MAX = 100000
 };
-
-/* In SQLite's file header. */
-enum {
-    JOURNAL_KIND_AT = 18,
-    PAGE_COUNT_AT = 28
-};
-#define WAL_JOURNAL SPAN("\2\2")
-
-static bool overwrite(const struct partial_file *file, off_t at, struct span bytes)
-{
-    return lseek(file->fd, at, SEEK_SET) == at && file_write_fd(file->fd, "", bytes, NULL) == 0;
-}
 
 static void finalizep(sqlite3_stmt **statement)
 {
@@ -229,27 +216,6 @@ static bool copy_table(sqlite3 *from, sqlite3 *to, const struct table *table)
     return sqlite3_prepare_v2(to, sql, -1, &insert, NULL) == SQLITE_OK && copy_rows(select, insert);
 }
 
-/* The index as of its last checkpoint, under a sound first page, which has the header and the list
- * of tables. */
-static sqlite3 *open_patched(const struct config *config)
-{
-    CLEANUP(partial_file_release) struct partial_file file = {.fd = -1};
-    CLEANUP(sqlite_closep) sqlite3 *model = NULL;
-    CLEANUP(buf_release) struct buf old = {0};
-    struct path path;
-    if (store_path(config, INDEX_FILE, &path, NULL) < 0 ||
-        file_read_regular(path.text, 0, SIZE_MAX, &old, NULL) < 0 ||
-        partial_file_open(&file, config->dir, 0, NULL) < 0 ||
-        !open_new(&model, file.path.text, "COMMIT"))
-        return NULL;
-    sqlite3 *db = NULL;
-    /* A count of zero means: go by the size of the file. */
-    if (overwrite(&file, PAGE_COUNT_AT, SPAN("\0\0\0\0")) &&
-        overwrite(&file, INDEX_PAGE_SIZE, span_skip(buf_span(&old), INDEX_PAGE_SIZE)))
-        sqlite3_open_v2(file.path.text, &db, SQLITE_OPEN_READONLY, NULL);
-    return db;
-}
-
 /* Text, all of it from `set`. length() stops at a NUL, and so would GLOB. */
 #define IS_MADE_OF(column, set)                                                                    \
     "(typeof(" column ") = 'text' AND " column " NOT GLOB '*[^" set "]*' AND length(" column       \
@@ -274,29 +240,69 @@ static bool salvage_rows(sqlite3 *from, sqlite3 *to)
 
 /* ---- Putting a new index in place ---- */
 
-/* It is made under a temporary name, so that no process ever meets half a schema. `old` may be
- * NULL. */
+/* In SQLite's file header. */
+enum {
+    JOURNAL_KIND_AT = 18,
+    PAGE_COUNT_AT = 28
+};
+#define WAL_JOURNAL SPAN("\2\2")
+
+/* Make a temporary file with `first_tables`, `rest`, and the rows of `old`, which may be NULL. */
+static int write_tables(struct partial_file *file, const struct config *config, const char *rest,
+                        sqlite3 *old, struct error *err)
+{
+    CLEANUP(sqlite_closep) sqlite3 *db = NULL;
+    TRY(partial_file_open(file, config->dir, FILE_REPLACE, err));
+    if (!open_new(&db, file->path.text, rest) || (old && !salvage_rows(old, db)) ||
+        run(db, "COMMIT") != SQLITE_OK)
+        return error_errno(err, "cannot make an index in %s", config->dir);
+    return 0;
+}
+
+static int overwrite(struct partial_file *file, off_t at, struct span bytes, struct error *err)
+{
+    if (lseek(file->fd, at, SEEK_SET) < 0)
+        return error_errno(err, "cannot write %s", file->path.text);
+    return file_write_fd(file->fd, file->path.text, bytes, err);
+}
+
+/* It is made under a temporary name, so that no process ever meets half a schema. */
 static int write_new_index(const struct config *config, sqlite3 *old, struct error *err)
 {
     CLEANUP(partial_file_release) struct partial_file file = {.fd = -1};
-    CLEANUP(sqlite_closep) sqlite3 *db = NULL;
     struct path path;
     TRY(store_path(config, NEW_INDEX_FILE, &path, err));
-    TRY(partial_file_open(&file, config->dir, FILE_REPLACE, err));
-    if (!open_new(&db, file.path.text, later_tables) || (old && !salvage_rows(old, db)) ||
-        run(db, "COMMIT") != SQLITE_OK || !overwrite(&file, JOURNAL_KIND_AT, WAL_JOURNAL))
-        return error_errno(err, "cannot make an index in %s", config->dir);
+    TRY(write_tables(&file, config, later_tables, old, err));
+    TRY(overwrite(&file, JOURNAL_KIND_AT, WAL_JOURNAL, err));
     return partial_file_finish(&file, path.text, err);
+}
+
+/* Salvage from a copy of the index as of its last checkpoint, under a sound first page, which has
+ * the header and the list of tables. */
+static int salvage_patched_copy(const struct config *config, struct error *err)
+{
+    CLEANUP(partial_file_release) struct partial_file copy = {.fd = -1};
+    CLEANUP(sqlite_closep) sqlite3 *db = NULL;
+    CLEANUP(buf_release) struct buf old = {0};
+    struct path path;
+    TRY(store_path(config, INDEX_FILE, &path, err));
+    file_read_regular(path.text, 0, SIZE_MAX, &old, NULL); /* what cannot be read is damage too */
+    TRY(buf_check(&old, err));
+    TRY(write_tables(&copy, config, "", NULL, err));
+    /* A count of zero means: go by the size of the file. */
+    TRY(overwrite(&copy, PAGE_COUNT_AT, SPAN("\0\0\0\0"), err));
+    TRY(overwrite(&copy, INDEX_PAGE_SIZE, span_skip(buf_span(&old), INDEX_PAGE_SIZE), err));
+    if (sqlite3_open_v2(copy.path.text, &db, SQLITE_OPEN_READONLY, NULL) != SQLITE_OK)
+        return error_errno(err, "cannot open %s", copy.path.text);
+    return write_new_index(config, db, err);
 }
 
 int schema_salvage(const struct config *config, sqlite3 *damaged, struct error *err)
 {
     CLEANUP(sqlite_closep) sqlite3 *old = damaged;
-    if (!old || run(old, "SELECT id, sha256, link FROM assets LIMIT 0") != SQLITE_OK) {
-        sqlite3_close(old);
-        old = open_patched(config);
-    }
-    return write_new_index(config, old, err);
+    if (old && run(old, "SELECT id, sha256, link FROM assets LIMIT 0") == SQLITE_OK)
+        return write_new_index(config, old, err);
+    return salvage_patched_copy(config, err);
 }
 
 /* Also a log whose index was deleted, which SQLite would replay into the new one. */

@@ -83,6 +83,18 @@ def test_rm_and_gc_make_room_on_a_full_disk(box, ledger, disk):
     assert ledger.problems() == []
 
 
+def test_a_repair_without_room_to_salvage_leaves_the_index(box, ledger, disk):
+    ledger.fill(300, side=12)
+    without_log(box)
+    with (box.store / "index.db").open("r+b") as index:
+        index.write(bytes(2048))
+    fill_disk(disk, leave=100 * 1024)
+    assert b"No space left" in box.run([CLI, "verify", "--repair"], status=1).stderr
+    (disk / "ballast").unlink()
+    box.cli("verify", "--repair")
+    ledger.check_promises()
+
+
 def by_mount(box, disk):
     subprocess.run(["mount", "-o", "remount,ro,bind", disk], check=True)
     return []
