@@ -3,6 +3,7 @@
 #include "cli/shared/context.h"
 #include "cli/shared/files.h"
 #include "cli/shared/output.h"
+#include "cli/web/gallery/web_file.h"
 #include "cli/web/render/document.h"
 #include "cli/web/render/media_folder.h"
 #include "cli/web/render/render.h"
@@ -42,8 +43,7 @@ static int check_output_name(struct context *context, enum format input, const c
     if (input == FORMAT_HTML && format_of_name(output) == FORMAT_MARKDOWN)
         return error_set(&context->err, -EINVAL,
                          "HTML cannot be converted to Markdown; name a .html file, not %s", output);
-    const char *type = media_type_of_extension(span_after_last(span_of(output), '.'));
-    if (type && strchr(output, '.') && media_type_is_binary(span_of(type)))
+    if (web_name_is_media(output))
         return error_set(&context->err, -EINVAL,
                          "render writes Markdown or HTML; name a .md or .html file, not %s",
                          output);
@@ -64,17 +64,6 @@ static int convert_to_html(struct buf *page, const char *output, struct error *e
     struct span name = span_after_last(span_of(output), '/');
     struct span stem = span_head(name, name.len - span_after_last(name, '.').len - 1);
     return document_from_markdown(buf_span(&markdown), stem, page, err);
-}
-
-/* What could not be found may survive only in that folder, from an earlier run. */
-static void remove_old_media(const char *dir, struct span page, struct render_missing missing)
-{
-    if (!missing.references && !missing.files)
-        media_folder_prune(dir, page);
-    else if (files_is_dir(dir))
-        output_warning("no old media was removed from %s, since it may hold the last copy of what "
-                       "is missing",
-                       dir);
 }
 
 static int run(struct context *context)
@@ -107,8 +96,12 @@ static int run(struct context *context)
     if (options.becomes_html)
         TRY(convert_to_html(&rendered, output, err));
     TRY(files_write(output, buf_span(&rendered), options.force, err));
-    if (is_file)
-        remove_old_media(files_dir.text, buf_span(&rendered), missing);
+    if (is_file && !missing.references && !missing.files)
+        media_folder_prune(files_dir.text, buf_span(&rendered), context->operands[0]);
+    else if (is_file && files_is_dir(files_dir.text))
+        output_warning("no old media was removed from %s, since it may hold the last copy of what "
+                       "is missing",
+                       files_dir.text);
     if (missing.references)
         return error_set(err, -ENOENT,
                          "the page was written, but %zu of its references did not resolve",

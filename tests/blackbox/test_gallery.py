@@ -50,11 +50,12 @@ def test_the_gallery_keeps_to_the_scope_and_hides_signatures(box):
 
 
 def test_the_gallery_spares_other_files(box):
-    index, other = box.file("site/index.html", "mine"), box.file("site/gallery-files/a.png", PNG)
+    index = box.file("site/index.html", "mine")
+    others = [box.file(f"site/gallery-files/{name}.png", PNG) for name in ("a", "x" * 64 + "-full")]
     assert "--force" in box.error("gallery", "-o", "site")
     assert index.read_text() == "mine"
     box.cli("gallery", "-o", "site", "--force")
-    assert records(index) == [] and other.exists()
+    assert records(index) == [] and all(other.exists() for other in others)
 
 
 def test_copies_for_downloading_take_an_eighth_of_the_capacity_at_most(box):

@@ -264,6 +264,33 @@ def test_the_last_copy_of_a_missing_asset_is_not_deleted(box):
     assert list(files_in(box.project / "a_files").values()) == [PNG]
 
 
+@pytest.mark.parametrize(
+    "page", ["[a](a.png)", '<video poster="a.png"></video>', "[x]: a.png\n\n![][x]"]
+)
+def test_the_last_copy_of_a_local_file_is_not_deleted(box, page):
+    original = box.file("a.png", PNG)
+    command = ["render", box.file("a.md", page), "-o", "out/a.md", "--force"]
+    box.cli(*command)
+    original.unlink()
+    assert b"last copy" in box.cli(*command).stderr
+    assert list(files_in(box.project / "out/a_files").values()) == [PNG]
+
+
+def test_a_copy_made_beside_a_rendered_file_is_not_deleted(box):
+    render_again(box, "a.md", add(box))
+    copy = box.file("a_files/" + place(PNG, "for print.png"), PNG)
+    assert "it was kept" in render_again(box, "a.md") and copy.exists()
+
+
+def test_media_stays_while_the_source_uses_it(box):
+    id = add(box)
+    render_again(box, "out/a.html", id)
+    source = box.file("a.md", f"![](out/a_files/{place(PNG, f'{id}.png')})")
+    done = box.cli("render", source, "-o", "out/a.html", "--inline", "--force")
+    assert b"a.md still uses it" in done.stderr
+    assert list(files_in(box.project / "out/a_files").values()) == [PNG]
+
+
 def test_a_rendered_page_can_be_rendered_in_place(box):
     render_again(box, "a.md", add(box))
     before = files_in(box.project)

@@ -214,7 +214,9 @@ static void prune(const struct gallery *gallery)
         return;
     CLEANUP(closedirp) DIR *files = opendir(dir.text);
     for (struct dirent *file; files && (file = readdir(files));) {
-        struct span ending = span_skip(span_of(file->d_name), HASH_LEN);
+        if (strspn(file->d_name, "0123456789abcdef") != HASH_LEN)
+            continue;
+        struct span ending = span_of(file->d_name + HASH_LEN);
         bool is_ours = span_starts(ending, "-full.") || span_starts(ending, "-small.") ||
                        span_is(ending, "-original.js");
         if (is_ours && !json_object_get(gallery->in_use, file->d_name))

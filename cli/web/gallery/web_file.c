@@ -100,6 +100,12 @@ int web_file_make(struct span bytes, const struct media *media, struct picture *
     return 0;
 }
 
+bool web_name_is_media(const char *path)
+{
+    const char *dot = strrchr(path, '.');
+    return dot && media_type_is_binary(span_of(media_type_of_extension(span_of(dot + 1))));
+}
+
 const char *web_asset_name(const struct asset *asset)
 {
     return *asset->file_name ? asset->file_name : *asset->name ? asset->name : asset->id;

@@ -13,6 +13,9 @@ bool web_type_is_ready(const struct media *media);
 int web_file_make(struct span bytes, const struct media *media, struct picture *file,
                   struct error *err);
 
+/* Does the extension of `path` say that it is media or a document? */
+bool web_name_is_media(const char *path);
+
 /* What a person calls the asset: the name of the file it came from, else its own name or its id. */
 const char *web_asset_name(const struct asset *asset);
 

@@ -5,10 +5,10 @@
 
 #include "cli/shared/files.h"
 #include "cli/shared/output.h"
+#include "cli/web/gallery/web_file.h"
 #include "common/base/format.h"
 #include "common/base/limits.h"
 #include "common/base/url.h"
-#include "common/media/media.h"
 
 enum {
     HASH_LEN = 12
@@ -57,15 +57,11 @@ static const char *base_name(const char *path)
     return span_after_last(span_of(path), '/').ptr;
 }
 
-static bool may_be_page(const char *path)
-{
-    const char *type = media_type_of_extension(span_after_last(span_of(path), '.'));
-    return files_is_regular(path) && !(type && media_type_is_binary(span_of(type)));
-}
-
-/* Take from the set `unused` each name that the file at `page_path` mentions. */
+/* Take from the set `unused` each name that `page_path` mentions, if that may be a page. */
 static void spare_what_is_used(json_t *unused, const char *page_path, const char *dir)
 {
+    if (!json_object_size(unused) || !files_is_regular(page_path) || web_name_is_media(page_path))
+        return;
     CLEANUP(buf_release) struct buf text = {0};
     struct error why;
     if (file_read_regular(page_path, 0, EVENT_SIZE_MAX, &text, &why) < 0) {
@@ -98,10 +94,13 @@ static void remove_if_ours(const char *dir, const char *name)
     if (path_format(&folder, NULL, "%s/%s", dir, name) < 0)
         return;
     CLEANUP(closedirp) DIR *files = open_real_dir(folder.text);
-    bool removed = false;
+    struct path ours;
+    size_t matches = 0;
     for (struct path file; next_entry(files, folder.text, &file);)
-        removed |= is_as_we_wrote_it(file.text, name) && unlink(file.text) == 0;
-    if (!removed || rmdir(folder.text) < 0)
+        if (is_as_we_wrote_it(file.text, name) && matches++ == 0)
+            ours = file;
+    /* Of two with the same bytes, either may be a copy that the user made. */
+    if (matches != 1 || unlink(ours.text) < 0 || rmdir(folder.text) < 0)
         output_warning("the report does not use %s, but it is not as render wrote it, so it was "
                        "kept; delete it if it should not be shared",
                        folder.text);
@@ -114,7 +113,7 @@ static bool page_mentions(struct span page, const char *name)
     return span_has(page, name) || span_find(page, buf_span(&escaped));
 }
 
-void media_folder_prune(const char *dir, struct span page)
+void media_folder_prune(const char *dir, struct span page, const char *source_path)
 {
     json_auto_t *unused = json_object();
     CLEANUP(closedirp) DIR *entries = open_real_dir(dir);
@@ -128,9 +127,9 @@ void media_folder_prune(const char *dir, struct span page)
     CLEANUP(closedirp) DIR *neighbours = opendir(parent.text);
     if (!neighbours)
         return;
-    for (struct path file; json_object_size(unused) && next_entry(neighbours, parent.text, &file);)
-        if (may_be_page(file.text))
-            spare_what_is_used(unused, file.text, dir);
+    spare_what_is_used(unused, source_path, dir);
+    for (struct path file; next_entry(neighbours, parent.text, &file);)
+        spare_what_is_used(unused, file.text, dir);
     for (void *it = json_object_iter(unused); it; it = json_object_iter_next(unused, it))
         remove_if_ours(dir, json_object_iter_key(it));
     rmdir(dir); /* which fails unless it is now empty */

@@ -12,6 +12,7 @@ int media_folder_of(const char *page_path, struct path *dir, struct error *err);
 int media_folder_add(const char *dir, const char *name, struct span bytes, bool force,
                      struct buf *url, struct error *err);
 
-/* Delete the files that render wrote and that neither `page` nor any file beside the folder
- * mentions. Warns of each other file that `page` does not use, since it would be shared too. */
-void media_folder_prune(const char *dir, struct span page);
+/* Delete the files that render wrote, unless `page`, its source or a file beside the folder
+ * mentions them. Warns of each other file that `page` does not use, since it would be shared too.
+ */
+void media_folder_prune(const char *dir, struct span page, const char *source_path);

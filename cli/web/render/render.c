@@ -254,7 +254,8 @@ static int render_local_file(struct render *render, const struct zone *zone, str
     int code = read_local_file(options->store, path.text, &item, &why);
     if (code < 0) {
         set_add(render->left_paths, path.text);
-        render->missing_files += code != -EILSEQ && zone->role == ROLE_PICTURE;
+        render->missing_files +=
+            web_name_is_media(path.text) || (code != -EILSEQ && zone->role == ROLE_PICTURE);
         /* A link such as /about is to a place on a web site. */
         if (zone->role == ROLE_PICTURE || (!is_absolute && !options->stays_there))
             output_warning("%s, so it was not copied for the new page", why.text);
