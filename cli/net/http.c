@@ -8,7 +8,6 @@
 #include "cli/shared/output.h"
 #include "common/base/clock.h"
 #include "common/base/format.h"
-#include "common/base/jspan.h"
 #include "common/base/url.h"
 #include "common/base/version.h"
 
@@ -67,6 +66,7 @@ bool http_is_transient(int outcome)
 static void forget_answer(struct http *http)
 {
     http->status = 0;
+    http->retry_after = 0;
     buf_release(&http->body);
     buf_release(&http->headers);
     buf_release(&http->redirect);
@@ -234,11 +234,14 @@ static int try_once(struct http *http, const struct http_request *request, int64
     set_watchers(&transfer, timeout);
 
     long status = 0;
+    curl_off_t retry_after = 0;
     char *redirect = NULL;
     CURLcode result = curl_easy_perform(http->curl);
     curl_easy_getinfo(http->curl, CURLINFO_RESPONSE_CODE, &status);
     curl_easy_getinfo(http->curl, CURLINFO_REDIRECT_URL, &redirect);
+    curl_easy_getinfo(http->curl, CURLINFO_RETRY_AFTER, &retry_after);
     http->status = (int)status;
+    http->retry_after = retry_after > 0 ? retry_after : 0;
     buf_add(&http->redirect, span_of(redirect));
     TRY(buf_check(&http->body, err));
     /* A server that refuses an upload may hang up on the rest, but it has said why. */
@@ -255,13 +258,12 @@ static bool may_pass(const struct http *http, const struct http_request *request
 /* Pause, for as long as any Retry-After asks. False, at once, if that would take too long. */
 static bool pause_after(const struct http *http, int tries, int64_t deadline)
 {
-    int64_t asked = jspan_integer(http_header(http, "Retry-After"), 0);
-    if (asked > RETRY_AFTER_MAX_SECONDS)
+    if (http->retry_after > RETRY_AFTER_MAX_SECONDS)
         return false;
     int64_t pause = (int64_t)FIRST_PAUSE << (tries - 1);
     pause += clock_steady() % (pause / 2); /* machines that failed together return apart */
-    if (asked > 0 && asked * SECOND_MS > pause)
-        pause = asked * SECOND_MS;
+    if (http->retry_after * SECOND_MS > pause)
+        pause = http->retry_after * SECOND_MS;
     if (clock_steady() + pause >= deadline)
         return false;
     clock_sleep(pause);
@@ -283,6 +285,8 @@ int http_send(struct http *http, const struct http_request *request, struct erro
 
     int64_t deadline = clock_steady() + request->timeout;
     for (int tries = 1;; tries++) {
+        /* When a reused connection is lost, libcurl sends the request again without telling us. */
+        curl_easy_setopt(http->curl, CURLOPT_FRESH_CONNECT, (long)(tries > 1));
         int code = try_once(http, request, deadline - clock_steady(), err);
         if (request->once || tries == TRIES_MAX || !may_pass(http, request, code) ||
             !pause_after(http, tries, deadline))

@@ -10,6 +10,7 @@
 struct http {
     void *curl;
     int status;
+    int64_t retry_after; /* in seconds */
     struct buf body;
     struct buf headers;
     struct buf redirect; /* the absolute URL, for a 3xx status */

@@ -52,10 +52,8 @@ static void format_url(struct buf *url, const char *base)
 static void add_headers(const void *api_key, struct buf *lines)
 {
     buf_add_text(lines, "Content-Type: application/json\n");
-    /* Only its first line is sent, so that it cannot start another header. */
     if (api_key)
-        buf_printf(lines, "Authorization: Bearer %.*s\n",
-                   SPAN_ARGS(span_before_any(span_of(api_key), "\r\n")));
+        buf_printf(lines, "Authorization: Bearer %s\n", (const char *)api_key);
 }
 
 static void format_body(struct buf *body, const char *model, const struct picture *picture,
@@ -75,6 +73,8 @@ static void format_body(struct buf *body, const char *model, const struct pictur
 static int post(const struct config *config, const struct picture *picture, const char *question,
                 struct http *http, struct error *err)
 {
+    if (config->vision.api_key && strpbrk(config->vision.api_key, "\r\n"))
+        return error_set(err, -EINVAL, "AGENT_MEDIA_VISION_API_KEY must be one line of text");
     CLEANUP(buf_release) struct buf url = {0};
     CLEANUP(buf_release) struct buf body = {0};
     format_url(&url, config->vision.url);

@@ -4,7 +4,7 @@ import pytest
 
 from support import samples
 from support.chat import bmp, completion, media_in, png_size
-from support.storage import Storage, add, answer, stay_silent
+from support.storage import Storage, add, answer, hang_up, stay_silent
 
 PNG = samples.png()
 KEY = "dummy-vision-key"
@@ -86,6 +86,7 @@ def test_answers_are_cached_by_content_model_and_question(box, endpoint, asset):
         (fails(401, f"Incorrect key: {KEY}"), "AGENT_MEDIA_VISION_API_KEY"),
         (fails(404, "No such model."), "AGENT_MEDIA_VISION_MODEL"),
         (fails(429, "Slow down.", Retry_After=3600), "rate limit"),
+        (fails(429, "Slow down.", Retry_After="Thu, 01 Jan 2037 00:00:00 GMT"), "rate limit"),
         (fails(200, "The provider is down."), "The provider is down."),
         (fails_as_gemini(404, "models/seer is not found", "NOT_FOUND"), "models/seer is not found"),
         (fails_as_gemini(400, "API key not valid.", "INVALID_ARGUMENT"), "VISION_API_KEY"),
@@ -105,6 +106,18 @@ def test_a_failure_names_its_cause_and_is_not_cached(box, endpoint, asset, reply
 def test_a_brief_rate_limit_or_overload_is_waited_out(box, endpoint, asset, status):
     endpoint.script(fails(status, "Slow down."), says("A cat."))
     assert box.text("describe", asset) == "A cat."
+
+
+def test_no_more_than_four_requests_are_paid_for(box, endpoint, asset):
+    endpoint.script(*[fails(503, "Busy."), hang_up] * 4)
+    assert "lost the connection" in box.error("describe", asset)
+    assert len(endpoint.requests) == 4
+
+
+def test_a_key_of_several_lines_is_refused(box, endpoint, asset):
+    error = box.error("describe", asset, env={"AGENT_MEDIA_VISION_API_KEY": f"{KEY}\nuser: me"})
+    assert "AGENT_MEDIA_VISION_API_KEY must be one line" in error and KEY not in error
+    assert not endpoint.requests
 
 
 def test_a_silent_endpoint_times_out(box, endpoint, asset):
