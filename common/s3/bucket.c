@@ -264,11 +264,13 @@ struct signer bucket_signer(const struct bucket *bucket, const char *service)
 
 int64_t bucket_share_url(const struct bucket *bucket, const char *key, struct buf *url)
 {
-    bool uses_cdn = *bucket->cdn.host && !bucket->presigns;
-    endpoint_object_url(uses_cdn ? &bucket->cdn : &bucket->root, key, url);
-    if (!bucket->presigns)
+    if (!bucket->presigns) {
+        endpoint_object_url(*bucket->cdn.host ? &bucket->cdn : &bucket->root, key, url);
         return 0;
+    }
+    size_t start = url->len;
     struct signer signer = bucket_signer(bucket, "s3");
-    sigv4_presign(&signer, bucket->url_lifetime, url);
+    endpoint_object_url(&bucket->root, key, url);
+    sigv4_presign(&signer, bucket->url_lifetime, url, start);
     return signer.now / SECOND_MS * SECOND_MS + bucket->url_lifetime;
 }

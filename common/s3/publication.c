@@ -28,9 +28,9 @@ static struct fact_name lasting(struct span subject)
     return name;
 }
 
-static struct fact_name object_subject(const char *url)
+static struct fact_name object_subject(const struct publication *publication)
 {
-    return lasting(span_after_last((struct span){url, strcspn(url, "?#")}, '/'));
+    return lasting(span_after_last(span_of(publication->key.text), '/'));
 }
 
 static struct fact_name published_in(const struct bucket *bucket)
@@ -76,17 +76,17 @@ int publication_find_object(struct store *store, const struct bucket *bucket, co
                             struct publication *publication, struct error *err)
 {
     CLEANUP(buf_release) struct buf id = {0};
-    struct fact_name subject = object_subject(url);
+    struct fact_name subject = lasting(span_after_last(span_before_any(span_of(url), "?#"), '/'));
     TRY(store_fact_get(store, subject.text, FACT_ASSET, &id, err));
     TRY(publication_find(store, bucket, buf_text(&id), publication, err));
-    return strcmp(object_subject(publication->key.text).text, subject.text) == 0 ? 0 : -ENOENT;
+    return strcmp(object_subject(publication).text, subject.text) == 0 ? 0 : -ENOENT;
 }
 
 static int save(struct store *store, const struct bucket *bucket,
                 const struct publication *publication, struct error *err)
 {
     const char *key = publication->key.text;
-    struct fact_name object = object_subject(key);
+    struct fact_name object = object_subject(publication);
     TRY(store_fact_set(store, object.text, FACT_OBJECT, key, err));
     TRY(store_fact_set(store, object.text, FACT_ASSET, publication->id, err));
     return set_json(store, lasting(span_of(publication->id)).text, published_in(bucket).text,
@@ -142,7 +142,7 @@ int publication_confirm(struct store *store, const struct bucket *bucket,
 int publication_forget(struct store *store, const struct bucket *bucket,
                        const struct publication *publication, struct error *err)
 {
-    struct fact_name object = object_subject(publication->key.text);
+    struct fact_name object = object_subject(publication);
     TRY(store_fact_set(store, publication->id, FACT_ISSUED, NULL, err));
     TRY(store_fact_set(store, lasting(span_of(publication->id)).text, published_in(bucket).text,
                        NULL, err));

@@ -125,7 +125,7 @@ void sigv4_sign(const struct signer *signer, const struct signed_request *reques
     buf_add_char(out, '\n');
 }
 
-void sigv4_presign(const struct signer *signer, int64_t lifetime, struct buf *url)
+void sigv4_presign(const struct signer *signer, int64_t lifetime, struct buf *url, size_t start)
 {
     CLEANUP(buf_release) struct buf credential = {0};
     sigv4_credential(signer, &credential);
@@ -139,7 +139,7 @@ void sigv4_presign(const struct signer *signer, int64_t lifetime, struct buf *ur
 
     CLEANUP(buf_release) struct buf lines = {0};
     CLEANUP(buf_release) struct buf names = {0};
-    struct signed_request request = {.method = "GET", .url = buf_text(url)};
+    struct signed_request request = {.method = "GET", .url = buf_text(url) + start};
     struct sha256_text hash = hash_request(&request, NULL, "UNSIGNED-PAYLOAD", &lines, &names);
     buf_add_text(url, "&X-Amz-Signature=");
     sign_hash(signer, hash, url);

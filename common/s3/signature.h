@@ -40,8 +40,8 @@ void sigv4_sign(const struct signer *signer, const struct signed_request *reques
 void acs3_sign(const struct signer *signer, const struct signed_request *request, const char *nonce,
                struct buf *out);
 
-/* Append to `url` the query that lets anyone GET it for `lifetime` milliseconds. */
-void sigv4_presign(const struct signer *signer, int64_t lifetime, struct buf *url);
+/* Append the query that lets anyone GET the URL at offset `start` for `lifetime` milliseconds. */
+void sigv4_presign(const struct signer *signer, int64_t lifetime, struct buf *url, size_t start);
 
 /* The parts, for a POST policy: "20130524T000000Z", "KEY/DAY/REGION/SERVICE/aws4_request", and
  * the signature of any text. */

@@ -5,7 +5,7 @@ import re
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
-from urllib.parse import parse_qs, urlsplit
+from urllib.parse import parse_qs, quote, urlsplit
 
 import pytest
 
@@ -96,6 +96,21 @@ def test_the_url_form_is_signed_afresh_off_the_network(box, storage):
     url = box.text("expand", stdin=f"agent-media:{asset}/url", env=at(2 * DAY))
     assert signed_at(url) == "20270117T080000Z"
     assert storage.methods() == ["PUT"]
+
+
+def test_a_url_is_signed_the_same_wherever_it_stands(box, storage):
+    asset = add(box, PNG)
+    url = box.text("publish", asset, env=at(0))
+    form = f"agent-media:{asset}/url"
+    assert box.text("expand", stdin=f"See {form} or {form}", env=at(0)) == f"See {url} or {url}"
+
+
+def test_objects_are_told_apart_under_a_prefix_that_needs_escaping(box, storage):
+    box.env.update(s3_env(PREFIX="c# notes"))
+    first, second = (box.text("publish", add(box, samples.png(seed=n))) for n in (1, 2))
+    assert box.text("capture", "--links", stdin=first) == first
+    box.cli("unpublish", first)
+    assert [quote(path) for path in storage.objects] == [urlsplit(second).path]
 
 
 def test_a_process_without_the_keys_uses_the_last_url_while_it_lasts(box, storage):

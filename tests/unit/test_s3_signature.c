@@ -72,14 +72,14 @@ static void presigned_url(void **state)
     (void)state;
     CLEANUP(buf_release) struct buf url = {0};
     struct signer signer = aws_example("20130524T000000Z");
-    buf_add_text(&url, BUCKET "/test.txt");
-    sigv4_presign(&signer, DAY_MS, &url);
+    buf_add_text(&url, "See " BUCKET "/test.txt");
+    sigv4_presign(&signer, DAY_MS, &url, strlen("See "));
     assert_string_equal(
         buf_text(&url),
-        BUCKET "/test.txt?X-Amz-Algorithm=AWS4-HMAC-SHA256"
-               "&X-Amz-Credential=AKIAIOSFODNN7EXAMPLE%2F20130524%2Fus-east-1%2Fs3%2Faws4_request"
-               "&X-Amz-Date=20130524T000000Z&X-Amz-Expires=86400&X-Amz-SignedHeaders=host"
-               "&X-Amz-Signature=aeeed9bbccd4d02ee5c0109b86d86835f995330da4c265957d157751f604d404");
+        "See " BUCKET "/test.txt?X-Amz-Algorithm=AWS4-HMAC-SHA256"
+        "&X-Amz-Credential=AKIAIOSFODNN7EXAMPLE%2F20130524%2Fus-east-1%2Fs3%2Faws4_request"
+        "&X-Amz-Date=20130524T000000Z&X-Amz-Expires=86400&X-Amz-SignedHeaders=host"
+        "&X-Amz-Signature=aeeed9bbccd4d02ee5c0109b86d86835f995330da4c265957d157751f604d404");
 }
 
 static void post_policy(void **state)
