@@ -116,9 +116,17 @@ class Terminal:
         before = self.screen().count(text)
         self.press("-l", text)
         self.wait_until(lambda screen: screen.count(text) > before)
-        if text == "/media":  # which the mod registers a moment after the client starts
-            self.wait_for("List this conversation")
+        if text == "/media":
+            self.select_media()
         self.press("Enter")
+
+    def select_media(self):
+        """The mod registers /media a moment after the client starts. If that comes after the
+        typing, the suggestion below it stays selected, and Enter would run that one."""
+        selected = "❯ /media +List this conversation"
+        if not re.search(selected, self.wait_for("List this conversation")):
+            self.press("Up")
+        self.wait_for(selected)
 
     def paste(self, text):
         """The client attaches an image whose path is pasted."""
