@@ -6,7 +6,7 @@
 
 #include "common/base/clock.h"
 #include "common/hosts/conversation_files.h"
-#include "hook/claude/conversation.h"
+#include "hook/claude/budget.h"
 #include "hook/claude/permissions.h"
 #include "hook/claude/saved.h"
 
@@ -82,14 +82,14 @@ static enum block_action choose_block(struct call *call, const struct media_bloc
     if (action == BLOCK_IGNORE) {
         /* What the model asked to see is never refused, and counting it never creates the store. */
         if (store_exists(call->store))
-            conversation_admit_image(call, block->data.len);
+            budget_admit(call, block->data.len);
         return action;
     }
     saved_read_image(call, block->next, original);
     if (action == BLOCK_REPLACE)
         return action;
-    conversation_inherit(call);
-    if (conversation_admit_image(call, block->data.len))
+    claude_follow_fork(call);
+    if (budget_admit(call, block->data.len))
         return action;
     if (!call->answer.context.len)
         call_say(call,
@@ -183,7 +183,7 @@ static int write_reply(struct call *call, struct buf *out)
 {
     const struct event *event = &call->event;
     if (event->history_is_new && !call->options->dry_run)
-        conversation_reset_budget(call);
+        budget_reset(call);
     if (event->stage == STAGE_BEFORE && !call->answer.decision)
         permissions_check_look(call);
     if (answer_changes_result(&call->answer))
@@ -203,6 +203,6 @@ const struct adapter claude_adapter = {
     .late_denial = COMMON_LATE_DENIAL,
     .is_saved_file = saved_is_own_file,
     .choose_block = choose_block,
-    .follow_fork = conversation_inherit,
+    .follow_fork = claude_follow_fork,
     .check_read = permissions_check_read,
 };

@@ -9,3 +9,7 @@ void claude_describe_refused_read(struct call *call);
 
 /* Give the answer the output of such a Read. Call it only if the answer changes the text. */
 void claude_write_read(struct call *call);
+
+/* fork.c: if this conversation is a fork, let its scope see what its ancestors had when it left
+ * them. Call it before anything resolves a reference; it is cheap when there is nothing to do. */
+void claude_follow_fork(const struct call *call);

@@ -10,7 +10,6 @@
 
 #include "common/base/limits.h"
 #include "hook/claude/claude.h"
-#include "hook/claude/conversation.h"
 #include "hook/claude/narrow.h"
 #include "hook/claude/saved.h"
 #include "hook/plugin/plugin.h"
@@ -207,5 +206,5 @@ const struct adapter claude_mod_adapter = {
     .late_denial = PLUGIN_LATE_DENIAL,
     .is_saved_file = saved_is_own_file,
     .choose_block = choose_block,
-    .follow_fork = conversation_inherit,
+    .follow_fork = claude_follow_fork,
 };
