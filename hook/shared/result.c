@@ -117,11 +117,9 @@ static void read_capture_prefix(void *context, const struct shell_command *comma
     }
 }
 
-/* A list of objects is taken for content blocks, to spare every result a walk through them. */
 static bool takes_more_text(const struct capture_input *part)
 {
-    return part->kind == INPUT_TEXT || jspan_is_string(part->text) ||
-           (jspan_is_array(part->text) && jspan_is_object(span_trim(span_skip(part->text, 1))));
+    return part->kind == INPUT_TEXT || jspan_is_string(part->text) || is_block_list(part->text);
 }
 
 /* The text is the tool's and not ours, so it goes in the result, and never beside the legend. */

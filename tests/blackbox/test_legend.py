@@ -177,6 +177,11 @@ def test_the_proxy_gives_a_short_text_beside_its_reference_and_outside_the_legen
     assert "agent-media add -" in legend and "kilos" not in legend and "To look" not in legend
 
 
+def test_a_list_of_records_gets_no_text_block(talk):
+    (record,) = talk.post(MCP_TOOL, [{"file": github_file(SOURCE)}]).output
+    assert ids_in(record["file"])
+
+
 def test_an_edit_is_sent_under_the_id_that_the_legend_offers(talk, box):
     got = talk.post(MCP_TOOL, [text_block(github_file(SOURCE))])
     (new_id,) = re.findall(r"agent-media add - --id (\w+)`", got.legend)
