@@ -176,7 +176,7 @@ static void walk_inner_scripts(const struct walker *walker, const struct shell_c
         if (is_script && span_has(inner.rest, " "))
             walk_list(&inner, '\0');
         is_script |=
-            shell_word_runs(command->words[i], "sh bash zsh dash eval ssh pwsh powershell");
+            shell_word_runs(command->words[i], "sh bash zsh dash eval ssh flock pwsh powershell");
     }
 }
 

@@ -29,7 +29,7 @@ static void name_operand(struct call *call, const char *operand)
 {
     struct asset asset;
     buf_printf(&call->answer.context, " %.200s", operand);
-    if (store_find(call->store, &call->scope, operand, &asset, NULL) < 0)
+    if (call_find_asset(call, operand, &asset) < 0)
         return;
     buf_add_text(&call->answer.context, " (");
     asset_summarise(&call->answer.context, &asset);
@@ -111,7 +111,8 @@ static void ask_about(struct call *call, const char *effect, const struct shell_
 }
 
 /* Any program may run its arguments, as flock and ssh do. So our name and a command that uploads
- * count anywhere, except after a few programs that are often given our name as mere text. */
+ * count anywhere, except as the folder in `make -C DIR`, and after a few programs that are often
+ * given our name as mere text. */
 static void ask_about_command(void *context, const struct shell_command *command)
 {
     struct inquiry *inquiry = context;
@@ -127,7 +128,9 @@ static void ask_about_command(void *context, const struct shell_command *command
             takes_text = shell_word_runs(command->words[i], "echo printf git grep rg man");
             program = next_program(command, i);
         }
-        if (takes_text || !is_our_program(inquiry, command->words[i]))
+        struct span previous = i ? command->words[i - 1] : NO_SPAN;
+        bool is_folder = span_is(previous, "-C") || span_is(previous, "--prefix");
+        if (takes_text || is_folder || !is_our_program(inquiry, command->words[i]))
             continue;
         tries++;
         struct shell_command arguments = words_after(command, i);

@@ -102,6 +102,12 @@ int call_find_scope(struct call *call)
     return 0;
 }
 
+int call_find_asset(struct call *call, const char *id, struct asset *asset)
+{
+    TRY(call_find_scope(call));
+    return store_find(call->store, &call->scope, id, asset, &call->err);
+}
+
 struct request_limits call_limits(const struct call *call)
 {
     const struct event_model *model = &call->event.model;

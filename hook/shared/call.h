@@ -184,7 +184,10 @@ int call_answer(struct call *call, struct buf *reply);
 
 void call_release(struct call *call);
 void new_result_release(struct new_result *result);
+
+/* These fail if AGENT_MEDIA_SCOPE is invalid, so call them only for work that needs an asset. */
 int call_find_scope(struct call *call);
+int call_find_asset(struct call *call, const char *id, struct asset *asset);
 
 /* What the provider of this conversation's model takes. */
 struct request_limits call_limits(const struct call *call);

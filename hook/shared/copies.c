@@ -65,7 +65,7 @@ int copies_open_for_read(struct call *call, const char *id)
 {
     struct asset asset;
     struct path path;
-    TRY(store_find(call->store, &call->scope, id, &asset, &call->err));
+    TRY(call_find_asset(call, id, &asset));
     TRY(store_blob_path(call->store, &asset, &path, &call->err)); /* a link may have no bytes */
     TRY(check_readable(call, &asset));
     TRY(make_copy(call, &asset, &path));
@@ -148,7 +148,7 @@ static int replace_in_script(struct call *call, const struct reference *referenc
     struct asset asset;
     struct path path;
     choose_plain_folder(&call->event.copies_folder);
-    TRY(store_find(call->store, &call->scope, reference->id, &asset, &call->err));
+    TRY(call_find_asset(call, reference->id, &asset));
     TRY(make_copy(call, &asset, &path));
     if (!is_plain(span_of(path.text), PLAIN_PATH_MARKS))
         return 0; /* so the guard denies the command, and offers another way */

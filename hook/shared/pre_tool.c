@@ -31,16 +31,14 @@ static const struct own_tool *find_own_tool(const struct call *call)
     return NULL;
 }
 
-static int prepare_to_resolve(struct call *call)
+static void prepare_to_resolve(struct call *call)
 {
     call_late_reply = call->adapter->late_denial;
-    TRY(call_find_scope(call));
     if (call->adapter->follow_fork)
         call->adapter->follow_fork(call);
     /* A relative path in the input is relative to where the host works. */
     if (*call->event.cwd.text && !call->options->dry_run)
         (void)!chdir(call->event.cwd.text);
-    return 0;
 }
 
 /* NotebookEdit writes the text of one cell. So replace the notebook by the text of its cells,
@@ -117,7 +115,10 @@ static int expand_input(struct call *call, const struct own_tool *own)
                                      .id_members = own ? own->id_members : NULL,
                                      .expansions = &call->expansions,
                                      .report = &report};
-    TRY(prepare_to_resolve(call));
+    prepare_to_resolve(call);
+    /* An edit that replaces every match is checked too, but needs no scope. */
+    if (call_find_scope(call) < 0 && span_has(call->event.input, REFERENCE_PREFIX))
+        return -EINVAL;
     if (call->event.role == TOOL_OTHER) {
         int64_t limit = call->config->message_limit;
         options.limit = limit ? (size_t)limit : (size_t)call->host->mcp.message_max;
@@ -144,7 +145,7 @@ static int check_other_tool(struct call *call)
     const struct own_tool *own = find_own_tool(call);
     struct path file;
     if (own)
-        TRY(prepare_to_resolve(call));
+        prepare_to_resolve(call);
     if (own && own->reads_file && call->adapter->check_read &&
         jspan_copy(jspan_get(call->event.input, "file_path"), file.text, sizeof file.text))
         call->adapter->check_read(call, file.text);
@@ -159,7 +160,7 @@ static int check_script(struct call *call)
     struct span text = call->event.script.text;
     if (!span_has(text, "agent-media") && !expand_is_needed(text))
         return 0;
-    TRY(prepare_to_resolve(call));
+    prepare_to_resolve(call);
     TRY(copies_put_in_script(call));
     TRY(guard_script(call));
     if (!is_denied(call))
@@ -178,7 +179,7 @@ static int check_by_role(struct call *call)
     case TOOL_READ:
         if (!copies_find_path(call, &reference))
             return 0;
-        TRY(prepare_to_resolve(call));
+        prepare_to_resolve(call);
         return copies_open_for_read(call, reference.id);
     case TOOL_PATCH:
         guard_patch(call);

@@ -195,6 +195,9 @@ def test_bash_cannot_use_a_reference_as_data(talk, reference, script):
         "echo '[media omitted: REASON]' > notes.md",
         "git -C ~/src/agent-media describe",
         "sudo git -C agent-media describe",
+        "make -C ~/src/agent-media sync",
+        "npm --prefix agent-media publish",
+        "flock /tmp/lock git -C agent-media describe",
         "cd agent-media && $NPM publish",
         "echo agent-media publish",
         "cp build/agent-media $PREFIX/bin",
@@ -238,6 +241,8 @@ def test_other_scripts_are_left_alone(talk, reference, script):
         ("direnv exec . agent-media publish KEY", "image/png"),
         ("uv run agent-media describe KEY", "vision"),
         ("flock /tmp/lock agent-media sync", "every asset"),
+        ("flock /tmp/lock -c 'agent-media sync'", "every asset"),
+        ("flock /var/lock/git agent-media sync", "every asset"),
         ("chrt -i 0 strace -f agent-media publish KEY", "image/png"),
         ("sudo -u git agent-media sync", "every asset"),
     ],
@@ -245,6 +250,28 @@ def test_other_scripts_are_left_alone(talk, reference, script):
 def test_a_person_agrees_before_anything_leaves(talk, reference, script, words):
     reply = talk.pre("Bash", {"command": script.replace("KEY", reference)})
     assert reply.decision == "ask" and words in reply.reason
+
+
+def test_a_bad_scope_stops_only_a_call_that_needs_an_asset(talk, box, reference):
+    def pre(tool, **given):
+        return talk.pre(tool, given, env={"AGENT_MEDIA_SCOPE": "s" * 300})
+
+    page = str(box.file("page.html", f"<h1>Draft</h1><img src='{URI}'>"))
+    for reply in (
+        pre("Bash", command="git -C ~/src/agent-media status"),
+        pre("Bash", command=f"echo see {reference}"),
+        pre("Read", file_path=page),
+        pre("Edit", file_path=page, old_string="<h1>", new_string="<h2>", replace_all=True),
+        pre("mcp__agent-media__list_media"),
+    ):
+        assert reply.stdout == b""
+    assert pre("Bash", command="agent-media sync").decision == "ask"
+    for reply in (
+        pre("Bash", command=f"wc -c {reference}/path"),
+        pre("Read", file_path=reference),
+        pre("Write", file_path=page, content=f"{reference}/base64"),
+    ):
+        assert "a scope's name must be" in denial(reply)
 
 
 def test_powershell_has_the_same_guards(talk, reference):
