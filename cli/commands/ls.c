@@ -7,40 +7,19 @@ enum {
     ABOUT_SIZE = 64
 };
 
-struct listing {
-    struct buf assets;
-    int id_width;
-    int type_width;
-};
-
-static void listing_release(struct listing *listing)
-{
-    buf_release(&listing->assets);
-}
-
 static void widen(int *width, const char *text)
 {
     if ((int)strlen(text) > *width)
         *width = (int)strlen(text);
 }
 
-static int collect(void *context, const struct asset *asset)
-{
-    struct listing *listing = context;
-    BUF_PUSH(&listing->assets, *asset);
-    widen(&listing->id_width, asset->id);
-    widen(&listing->type_width, asset->media.mime);
-    return 0;
-}
-
-static void print_row(const struct listing *listing, const struct asset *asset)
+static void print_row(const struct asset *asset, int id_width, int type_width)
 {
     char pixels[24] = "-";
     if (asset->media.width)
         snprintf(pixels, sizeof pixels, "%ux%u", asset->media.width, asset->media.height);
-    printf("%-*s  %-*s  %8s  %-9s  %-10.10s  ", listing->id_width, asset->id, listing->type_width,
-           asset->media.mime, asset_has_bytes(asset) ? format_size(asset->size).text : "link",
-           pixels,
+    printf("%-*s  %-*s  %8s  %-9s  %-10.10s  ", id_width, asset->id, type_width, asset->media.mime,
+           asset_has_bytes(asset) ? format_size(asset->size).text : "link", pixels,
            asset->expires_at ? clock_format(asset->expires_at).text
            : asset->pinned   ? "never"
                              : "in use");
@@ -56,19 +35,32 @@ static void print_row(const struct listing *listing, const struct asset *asset)
     putchar('\n');
 }
 
+static void print_table(const struct asset *assets, size_t count)
+{
+    int id_width = 0;
+    int type_width = 0;
+    for (size_t i = 0; i < count; i++) {
+        widen(&id_width, assets[i].id);
+        widen(&type_width, assets[i].media.mime);
+    }
+    printf("%-*s  %-*s  %8s  %-9s  %-10s  SOURCE\n", id_width, "ID", type_width, "TYPE", "SIZE",
+           "PIXELS", "EXPIRES");
+    for (size_t i = 0; i < count; i++)
+        print_row(&assets[i], id_width, type_width);
+}
+
 static int run(struct context *context)
 {
     int64_t limit = 0;
     TRY(context_flag_number(context, "limit", 1, INT32_MAX, &limit));
-    CLEANUP(listing_release) struct listing listing = {0};
+    CLEANUP(buf_release) struct buf list = {0};
     CLEANUP(buf_release) struct buf words = {0};
     for (char **word = context->operands; *word; word++)
         buf_printf(&words, "%s ", *word);
-    TRY(search_assets(context->store, &context->scope, buf_text(&words), (size_t)limit, collect,
-                      &listing, &context->err));
-    TRY(buf_check(&listing.assets, &context->err));
-    const struct asset *assets = BUF_ITEMS(&listing.assets, struct asset);
-    size_t count = BUF_COUNT(&listing.assets, struct asset);
+    TRY(search_assets(context->store, &context->scope, buf_text(&words), (size_t)limit, &list,
+                      &context->err));
+    const struct asset *assets = BUF_ITEMS(&list, struct asset);
+    size_t count = BUF_COUNT(&list, struct asset);
 
     if (context_flag(context, "json")) {
         json_t *array = json_array();
@@ -77,12 +69,9 @@ static int run(struct context *context)
         return output_json(array, &context->err);
     }
     if (count)
-        printf("%-*s  %-*s  %8s  %-9s  %-10s  SOURCE\n", listing.id_width, "ID", listing.type_width,
-               "TYPE", "SIZE", "PIXELS", "EXPIRES");
+        print_table(assets, count);
     else if (isatty(STDOUT_FILENO))
         puts(words.len ? "Nothing matches." : "No assets yet.");
-    for (size_t i = 0; i < count; i++)
-        print_row(&listing, &assets[i]);
     return 0;
 }
 

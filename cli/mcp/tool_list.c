@@ -7,13 +7,6 @@ enum {
     HINT_SHOWN_SIZE = 100
 };
 
-struct page {
-    uint32_t skip;
-    uint32_t limit;
-    json_t *assets;
-    bool more;
-};
-
 /* What tells one asset from another. `agent-media ls --json` has the rest. */
 static json_t *describe_briefly(const struct asset *asset)
 {
@@ -29,31 +22,22 @@ static json_t *describe_briefly(const struct asset *asset)
     return brief;
 }
 
-static int visit(void *context, const struct asset *asset)
-{
-    struct page *page = context;
-    if (page->skip)
-        page->skip--;
-    else if (json_array_size(page->assets) < page->limit)
-        json_array_append_new(page->assets, describe_briefly(asset));
-    else
-        page->more = true;
-    return 0;
-}
-
 static int run(struct tool_call *call)
 {
-    json_auto_t *assets = json_array();
-    struct page page = {.limit = LIMIT_DEFAULT, .assets = assets};
-    TRY(tool_number(call, call->arguments, "limit", 1, &page.limit));
-    TRY(tool_number(call, call->arguments, "offset", 0, &page.skip));
-    if (page.limit > LIMIT_MAX)
-        page.limit = LIMIT_MAX;
-    size_t wanted = (size_t)page.skip + page.limit + 1;
+    uint32_t limit = LIMIT_DEFAULT;
+    uint32_t offset = 0;
     const char *query = NULL;
+    TRY(tool_number(call, call->arguments, "limit", 1, &limit));
+    TRY(tool_number(call, call->arguments, "offset", 0, &offset));
     TRY(tool_text(call, "query", false, &query));
-    TRY(search_assets(call->store, &call->caller.scope, query, wanted, visit, &page, &call->err));
-    tool_reply_json(call, json_pack("{sOsb}", "assets", assets, "more", page.more));
+    size_t end = (size_t)offset + (limit < LIMIT_MAX ? limit : LIMIT_MAX);
+    CLEANUP(buf_release) struct buf list = {0};
+    TRY(search_assets(call->store, &call->caller.scope, query, end + 1, &list, &call->err));
+    size_t count = BUF_COUNT(&list, struct asset);
+    json_t *assets = json_array();
+    for (size_t i = offset; i < count && i < end; i++)
+        json_array_append_new(assets, describe_briefly(&BUF_ITEMS(&list, struct asset)[i]));
+    tool_reply_json(call, json_pack("{sosb}", "assets", assets, "more", count > end));
     return 0;
 }
 

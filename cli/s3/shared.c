@@ -380,7 +380,7 @@ int shared_sync(struct store *store, const struct scope *scope, struct shared_sy
     CLEANUP(folder_release) struct folder folder = {0};
     CLEANUP(buf_release) struct buf list = {0};
     TRY(folder_init(&folder, store, scope, err));
-    TRY(collect_assets(store, scope, &list, err));
+    TRY(search_assets(store, scope, NULL, 0, &list, err));
     struct asset *assets = BUF_ITEMS(&list, struct asset);
     size_t count = 0;
     uint64_t total_bytes = 0;

@@ -8,9 +8,8 @@
 
 struct search {
     struct buf words; /* in lower case */
-    size_t left;      /* to visit; 0 for all */
-    asset_visit_fn *visit;
-    void *context;
+    size_t left;      /* to find; 0 for all */
+    struct buf *list;
 };
 
 enum {
@@ -32,47 +31,40 @@ static void add_lower_case(struct buf *out, const char *text)
     buf_add_char(out, ' ');
 }
 
-static int visit_if_matching(void *context, const struct asset *asset)
+static bool has_words(const struct asset *asset, struct span words)
 {
-    struct search *search = context;
     const char *fields[] = {asset->id,     asset->name,       asset->file_name, asset->hint,
                             asset->source, asset->media.mime, asset->project};
     CLEANUP(buf_release) struct buf text = {0};
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         add_lower_case(&text, fields[i]);
-    for (struct span rest = buf_span(&search->words), word; span_next(&rest, ' ', &word);)
+    for (struct span word; span_next(&words, ' ', &word);)
         if (word.len && !span_find(buf_span(&text), word))
-            return 0;
-    TRY(search->visit(search->context, asset));
+            return false;
+    return true;
+}
+
+static int collect(void *context, const struct asset *asset)
+{
+    struct search *search = context;
+    if (search->words.len && !has_words(asset, buf_span(&search->words)))
+        return 0;
+    BUF_PUSH(search->list, *asset);
     return search->left && !--search->left ? ENOUGH : 0;
 }
 
 int search_assets(struct store *store, const struct scope *scope, const char *words, size_t limit,
-                  asset_visit_fn *visit, void *context, struct error *err)
+                  struct buf *list, struct error *err)
 {
-    if (!words || !*words)
-        return store_list(store, scope, limit, visit, context, err);
     locale_t utf8 = newlocale(LC_CTYPE_MASK, SYSTEM_UTF8_LOCALE, (locale_t)0);
     locale_t before = uselocale(utf8);
-    struct search search = {.left = limit, .visit = visit, .context = context};
-    add_lower_case(&search.words, words);
-    int code = store_list(store, scope, 0, visit_if_matching, &search, err);
+    struct search search = {.left = limit, .list = list};
+    if (words && *words)
+        add_lower_case(&search.words, words);
+    int code = store_list(store, scope, search.words.len ? 0 : limit, collect, &search, err);
     buf_release(&search.words);
     uselocale(before);
     if (utf8)
         freelocale(utf8);
-    return code < 0 ? code : 0;
-}
-
-static int collect(void *list, const struct asset *asset)
-{
-    BUF_PUSH((struct buf *)list, *asset);
-    return 0;
-}
-
-int collect_assets(struct store *store, const struct scope *scope, struct buf *list,
-                   struct error *err)
-{
-    TRY(store_list(store, scope, 0, collect, list, err));
-    return buf_check(list, err);
+    return code < 0 ? code : buf_check(list, err);
 }

@@ -27,8 +27,8 @@ enum {
     "AND " SPEAKS_FOR_BLOB " ORDER BY used"
 
 #define OLDEST_OF_LARGEST_SCOPE                                                                    \
-    "SELECT sha256, size FROM sizes s CROSS JOIN assets a ON a.scope = s.scope AND a.tier = "      \
-    "s.tier"                                                                                       \
+    "SELECT sha256, size FROM sizes s"                                                             \
+    " CROSS JOIN assets a ON a.scope = s.scope AND a.tier = s.tier"                                \
     " WHERE +s.tier <= ? AND pinned = 0 AND " SPEAKS_FOR_BLOB                                      \
     " ORDER BY bytes DESC, s.tier DESC, s.scope DESC, used"
 

@@ -202,9 +202,6 @@ int store_find(struct store *store, const struct scope *scope, const char *typed
     return code;
 }
 
-#define NEWEST_FIRST " ORDER BY a.created DESC, a.rowid DESC LIMIT ?6"
-#define LISTING(assets) SELECT_ASSETS " WHERE " assets " AND " IS_LIVE NEWEST_FIRST
-
 bool store_first_came_from(struct store *store, const char *sha256, const char *source)
 {
     CLEANUP(db_donep) sqlite3_stmt *row = NULL;
@@ -212,6 +209,9 @@ bool store_first_came_from(struct store *store, const char *sha256, const char *
     return db_read(store, &row, sql, ARGS(TEXT(sha256)), NULL) > 0 &&
            strcmp(db_text(row, 0), source) == 0;
 }
+
+#define NEWEST_FIRST " ORDER BY a.created DESC, a.rowid DESC LIMIT ?6"
+#define LISTING(assets) SELECT_ASSETS " WHERE " assets " AND " IS_LIVE NEWEST_FIRST
 
 int store_list(struct store *store, const struct scope *scope, size_t limit, asset_visit_fn *visit,
                void *context, struct error *err)

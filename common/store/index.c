@@ -1,5 +1,6 @@
 #include "common/store/index.h"
 
+#include <arpa/inet.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/file.h>
@@ -100,7 +101,6 @@ void lock_release(struct lock_guard *lock)
     /* Closing is not enough where another thread's child has inherited the descriptor. */
     flock(store->lock_fd, LOCK_UN);
     close(store->lock_fd);
-    store->lock_fd = -1;
 }
 
 /* ---- Statements ---- */
@@ -226,11 +226,11 @@ bool store_exists(const struct store *store)
     return store_has_file(store->config, INDEX_FILE);
 }
 
-/* SQLite's file header: https://sqlite.org/fileformat2.html */
+/* SQLite's file header, in big-endian 32-bit words: https://sqlite.org/fileformat2.html */
 enum {
-    HEADER_SIZE = 100,
-    USER_VERSION_AT = 60,
-    APPLICATION_ID_AT = 68,
+    HEADER_WORDS = 25,
+    USER_VERSION_AT = 15,
+    APPLICATION_ID_AT = 17,
 };
 
 /* SQLite creates the log and its shared memory even for a reader, unless told how to do without. */
@@ -294,24 +294,19 @@ static int check_format(struct store *store, struct error *err)
     return check_version(store, format, err);
 }
 
-static uint32_t header_field(const uint8_t *at)
-{
-    return (uint32_t)at[0] << 24 | (uint32_t)at[1] << 16 | (uint32_t)at[2] << 8 | at[3];
-}
-
 /* Before any statement, which would write to a newer store's shared memory. Through SQLite's own
  * descriptor, because closing a second one would drop the locks of every handle in the process. */
 static int check_header(struct store *store, struct error *err)
 {
-    uint8_t header[HEADER_SIZE] = {0};
+    uint32_t header[HEADER_WORDS] = {0};
     sqlite3_file *file = NULL;
     sqlite3_file_control(store->index.db, NULL, SQLITE_FCNTL_FILE_POINTER, &file);
     int result = file->pMethods->xRead(file, header, sizeof header, 0);
     if (result != SQLITE_OK && result != SQLITE_IOERR_SHORT_READ)
         return db_error(store, SQLITE_IOERR, err);
-    if (header_field(header + APPLICATION_ID_AT) != SCHEMA_APPLICATION_ID)
+    if (ntohl(header[APPLICATION_ID_AT]) != SCHEMA_APPLICATION_ID)
         return db_damaged(store, "its header is not that of an index", err);
-    return check_version(store, header_field(header + USER_VERSION_AT), err);
+    return check_version(store, ntohl(header[USER_VERSION_AT]), err);
 }
 
 static int on_busy(void *store, int attempts)

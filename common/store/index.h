@@ -21,8 +21,8 @@ struct store {
     enum store_mode mode;
     struct identifier identifier;
     struct connection index;
-    int lock_fd;
-    int lock_depth; /* how many guards share lock_fd */
+    int lock_fd;    /* open while lock_depth is above 0 */
+    int lock_depth; /* how many guards share it */
     int64_t waited; /* since the last commit */
     int64_t waited_at;
     bool is_serving;

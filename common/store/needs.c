@@ -81,7 +81,7 @@ struct pass {
     size_t folder; /* the one being read */
     struct path resume_after;
     struct conversation_reader reader;
-    const struct conversation_text *piece;
+    const char *path; /* of the file being read */
 
     struct buf suspects;
     size_t uncleared;
@@ -90,14 +90,7 @@ struct pass {
 
     /* What has not been saved yet. */
     struct buf cleared; /* of rowids */
-    struct buf located; /* of struct located */
     uint64_t bytes_read;
-};
-
-/* A conversation's file, found somewhere new. */
-struct located {
-    int64_t need;
-    struct path transcript;
 };
 
 static void pass_release(struct pass *pass)
@@ -107,7 +100,6 @@ static void pass_release(struct pass *pass)
     name_set_release(&pass->assets);
     name_set_release(&pass->conversations);
     buf_release(&pass->cleared);
-    buf_release(&pass->located);
 }
 
 static const char *current_folder(const struct pass *pass)
@@ -224,12 +216,14 @@ static void locate_suspect(void *context, size_t index)
 {
     struct pass *pass = context;
     struct suspect *suspect = &BUF_ITEMS(&pass->suspects, struct suspect)[index];
-    if (suspect->is_located)
+    if (suspect->is_located || pass->code < 0)
         return;
     suspect->is_located = true;
-    struct located located = {.need = suspect->need};
-    COPY_TEXT(located.transcript.text, pass->piece->path);
-    BUF_PUSH(&pass->located, located);
+    pass->code = db_write(pass->store, UNSYNCED,
+                          "UPDATE conversations SET transcript = ?2, folder = ?3"
+                          " WHERE id = (SELECT conversation FROM needs WHERE rowid = ?1)",
+                          ARGS(NUMBER(suspect->need), TEXT(pass->path), TEXT(current_folder(pass))),
+                          pass->err);
     clear_suspect(pass, index);
 }
 
@@ -239,7 +233,7 @@ static void search_piece(void *context, const struct conversation_text *piece)
 {
     struct pass *pass = context;
     struct span path = span_of(piece->path);
-    pass->piece = piece;
+    pass->path = piece->path;
     if (piece->session)
         name_set_find(&pass->conversations, span_of(piece->session), clear_suspect, pass);
     else if (span_has(span_after_last(path, '/'), ".json"))
@@ -263,14 +257,6 @@ static int save_progress(struct pass *pass, const char *path, bool has_folder)
     CLEANUP(transaction_release) struct transaction transaction = {0};
     TRY(transaction_begin(&transaction, pass->store, UNSYNCED, pass->err));
     TRY(set_missing(pass, &pass->cleared, 0));
-    const struct located *located = BUF_ITEMS(&pass->located, struct located);
-    for (size_t i = 0; i < BUF_COUNT(&pass->located, struct located); i++)
-        TRY(db_run(pass->store,
-                   "UPDATE conversations SET transcript = ?2, folder = ?3"
-                   " WHERE id = (SELECT conversation FROM needs WHERE rowid = ?1)",
-                   ARGS(NUMBER(located[i].need), TEXT(located[i].transcript.text),
-                        TEXT(current_folder(pass))),
-                   pass->err));
     if (*pass->reader.failure.text || !has_folder)
         TRY(clear_folder(pass, current_folder(pass)));
     if (*pass->reader.failure.text)
@@ -278,7 +264,6 @@ static int save_progress(struct pass *pass, const char *path, bool has_folder)
     if (*path)
         TRY(write_place(pass, path));
     buf_truncate(&pass->cleared, 0);
-    buf_truncate(&pass->located, 0);
     pass->bytes_read = 0;
     return transaction_commit(&transaction, pass->err);
 }
@@ -287,7 +272,7 @@ static bool end_file(void *context, const char *path)
 {
     struct pass *pass = context;
     pass->bytes_read += COST_OF_A_FILE;
-    if (pass->bytes_read >= SAVE_EVERY_BYTES)
+    if (pass->code == 0 && pass->bytes_read >= SAVE_EVERY_BYTES)
         pass->code = save_progress(pass, path, true);
     return pass->code == 0 && pass->uncleared;
 }
@@ -327,8 +312,8 @@ static int release_assets(struct pass *pass, bool has_any_folder)
                ARGS(NUMBER(pass->began - MISSING_MS), NUMBER(NAME_SET_LENGTH_MIN)), err));
     if (sqlite3_changes(store->index.db))
         TRY(db_run(store,
-                   "UPDATE assets SET tier = 0 WHERE tier = 2 AND id NOT IN (SELECT id FROM "
-                   "needs);" RECOUNT_SIZES,
+                   "UPDATE assets SET tier = 0"
+                   " WHERE tier = 2 AND id NOT IN (SELECT id FROM needs);" RECOUNT_SIZES,
                    NULL, err));
     /* The 30 days start only now, since this pass may have been interrupted for weeks. */
     TRY(db_run(store,

@@ -97,8 +97,8 @@ static int write_row(struct store *store, const char *sql, const struct asset *a
 }
 
 #define ADD_SIZE                                                                                   \
-    "INSERT INTO sizes VALUES(?1, ?2, ?3) ON CONFLICT(tier, scope) DO UPDATE SET bytes = bytes + " \
-    "?3"
+    "INSERT INTO sizes VALUES(?1, ?2, ?3)"                                                         \
+    " ON CONFLICT(tier, scope) DO UPDATE SET bytes = bytes + ?3"
 #define FORGET_SIZE "DELETE FROM sizes WHERE tier = ?1 AND scope = ?2 AND bytes = 0"
 
 /* Keep the table `sizes` in step, as an asset comes (1) or goes (-1). */

@@ -1,4 +1,4 @@
-/* The tables of the index, and putting a new index in place. */
+/* The tables of the index, salvaging their rows, and putting a new index in place. */
 #pragma once
 
 #include <sqlite3.h>

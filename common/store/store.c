@@ -11,7 +11,7 @@ struct store *store_new(const struct config *config, enum store_mode mode)
 {
     struct store *store = malloc(sizeof *store);
     if (store)
-        *store = (struct store){.config = config, .mode = mode, .lock_fd = -1};
+        *store = (struct store){.config = config, .mode = mode};
     return store;
 }
 
@@ -175,9 +175,7 @@ int store_name(struct store *store, const struct scope *scope, const struct asse
     TRY(transaction_begin(&transaction, store, DURABLE, err));
     TRY(check_name_is_free(store, &home, asset, name, move, err));
     if (scope->is_person)
-        TRY(db_run(store,
-                   "DELETE FROM names WHERE rowid IN (SELECT rowid FROM names n WHERE name = ?4 "
-                   "AND " NAME_IS_VISIBLE ")",
+        TRY(db_run(store, "DELETE FROM names AS n WHERE name = ?4 AND " NAME_IS_VISIBLE,
                    ARGS(SCOPE_ARGS(&home), TEXT(name)), err));
     TRY(set_pinned(store, scope, asset, true, err));
     /* Giving a shared name its old meaning again is news for the other machines too. */
@@ -234,8 +232,8 @@ int store_inherit(struct store *store, const char *child, const char *parent, in
                   struct error *err)
 {
     return db_write(store, DURABLE,
-                    "INSERT INTO inherits SELECT descendant.scope, ancestor.parent, min(?3, "
-                    "descendant.until, ancestor.until)"
+                    "INSERT INTO inherits SELECT descendant.scope, ancestor.parent,"
+                    " min(?3, descendant.until, ancestor.until)"
                     " FROM (SELECT ?1 scope, ?3 until"
                     "       UNION SELECT scope, until FROM inherits WHERE parent = ?1) descendant,"
                     "      (SELECT ?2 parent, ?3 until"

@@ -55,9 +55,10 @@ int store_usage(struct store *store, struct store_usage *usage, struct error *er
 /* The store's folder may also hold the user's own files, so only names that are certainly ours go.
  */
 #define UNFINISHED_FILES FILE_PARTIAL_PREFIX "*"
-#define OLD_INDEXES "index-????????.db*"
 #define FOUR_TIMES(text) text text text text
-#define NAMED_BY_HASH FOUR_TIMES(FOUR_TIMES(FOUR_TIMES("[0123456789abcdef]"))) "[.-]*"
+#define FOUR_DIGITS FOUR_TIMES("[0123456789abcdef]")
+#define OLD_INDEXES "index-" FOUR_DIGITS FOUR_DIGITS ".db*"
+#define NAMED_BY_HASH FOUR_TIMES(FOUR_TIMES(FOUR_DIGITS)) "[.-]*"
 
 /* In place of a cutoff: once no asset has the hash that the name starts with. */
 #define WITH_ITS_BLOB INT64_MAX
