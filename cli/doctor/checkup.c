@@ -1,5 +1,7 @@
 #include "cli/doctor/checkup.h"
 
+#include <errno.h>
+
 #include "cli/doctor/trial.h"
 #include "cli/install/bundle.h"
 #include "cli/install/hooks.h"
@@ -118,6 +120,23 @@ const struct node *checkup_setting(const struct checkup *checkup, const char *co
     return last;
 }
 
+/* Append the words that start `entry`, and a NULL. A command with no list of arguments is a line
+ * for the shell. */
+static int list_words(const struct node *entry, struct buf *words, struct error *err)
+{
+    static const char *const shell[] = {"/bin/sh", "-c"};
+    if (!node_string(server_word(entry, 0)))
+        return error_set(err, -EINVAL, "it has no command");
+    if (!node_get(entry, "args") && !server_lists_command(entry))
+        BUF_PUSH(words, shell);
+    const char *word = "";
+    for (size_t i = 0; word; i++) {
+        word = node_string(server_word(entry, i));
+        BUF_PUSH(words, word);
+    }
+    return buf_check(words, err);
+}
+
 /* Start `entry`, which `what` names, and report how that goes. It is a server that must list
  * `tool`, or with NULL a hook. */
 static void try_entry(const struct checkup *checkup, const struct settings_file *file,
@@ -132,14 +151,12 @@ static void try_entry(const struct checkup *checkup, const struct settings_file 
                        file->path.text);
         return;
     }
-    /* A command with no list of arguments is a line for the shell. */
-    const char *words[COMMAND_WORDS_MAX + 1] = {"/bin/sh", "-c"};
-    size_t start = node_get(entry, "args") || server_word(entry, 1) ? 0 : 2;
-    for (size_t i = start; i < COMMAND_WORDS_MAX; i++)
-        words[i] = node_string(server_word(entry, i - start));
-    struct error fault = {"it has no command"};
-    if (!words[start] || (tool ? trial_of_server(words, tool, &fault)
-                               : trial_of_hook(checkup->host, words, &fault)) < 0)
+    CLEANUP(buf_release) struct buf list = {0};
+    struct error fault;
+    int code = list_words(entry, &list, &fault);
+    const char **words = BUF_ITEMS(&list, const char *);
+    if (code < 0 || (tool ? trial_of_server(words, tool, &fault)
+                          : trial_of_hook(checkup->host, words, &fault)) < 0)
         ask_to_install(checkup, VERDICT_PROBLEM, file->in_project, "%s in %s: %s", what,
                        file->path.text, fault.text);
     else

@@ -153,6 +153,8 @@ int bundle_apply(const struct bundle *bundle, unsigned flags, struct buf *steps,
     {
         const char *wanted = flags & BUNDLE_REMOVE ? NULL : json_string_value(text);
         enum bundle_state state = state_of(bundle, path, json_string_value(text));
+        if (state == BUNDLE_ABSENT && !wanted && !(flags & BUNDLE_DRY_RUN))
+            receipt_forget(bundle->receipt, path);
         if (state == (wanted ? BUNDLE_CURRENT : BUNDLE_ABSENT))
             continue;
         changes++;

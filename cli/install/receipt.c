@@ -56,6 +56,6 @@ void receipt_forget(json_t *receipt, const char *path)
         json_object_del(receipt, at.text);
         at = path_parent(at.text);
     } while ((json_is_true(json_object_get(receipt, at.text)) ||
-              span_ends(span_of(at.text), "/agent-media")) &&
-             rmdir(at.text) == 0);
+              span_ends(span_of(at.text), "/skills/agent-media")) &&
+             (rmdir(at.text) == 0 || errno == ENOENT));
 }

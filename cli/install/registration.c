@@ -117,9 +117,10 @@ static int set_rules(struct pass *pass, struct error *err)
     const json_t *added = json_object_get(pass->request->receipt, ADDED_RULES);
     struct settings_file *file = &pass->hooks;
     struct tree *tree = &file->tree;
-    /* Rules are offered only with the first install, so one that the user removed stays away. */
+    /* Only the first install adds rules, so one that the user removed stays away. Only the first
+     * uninstall removes them, since any that it leaves are the user's own. */
     if (!host->allow_rules || pass->site->in_project ||
-        (wants_all(pass) && (added || registered_has_plugin(host, NULL))))
+        wants_all(pass) == (added || registered_has_plugin(host, NULL)))
         return 0;
     pass->added_rules = json_object();
     for (const char *const *rule = host->allow_rules; *rule; rule++) {

@@ -71,6 +71,14 @@ static size_t find_wrapped(const struct node *entry)
     return 0;
 }
 
+static int check_wrapped(const struct node *entry, struct error *err)
+{
+    if (!find_wrapped(entry))
+        return error_set(err, -EINVAL, "cannot tell which command %s wraps; put \"--\" before it",
+                         entry->name);
+    return 0;
+}
+
 static const struct node *find_keep_blocks(const struct node *entry)
 {
     for (size_t i = 1, wrapped = find_wrapped(entry); i < wrapped; i++)
@@ -190,10 +198,11 @@ static int choose_blocks(struct tree *tree, struct server server, bool keep, str
 {
     const struct node *entry = server_find(tree, server);
     const struct node *flag = find_keep_blocks(entry);
-    if (flag)
-        return keep ? 0 : edit_remove_node(tree, flag, err);
-    if (!keep || !find_wrapped(entry))
+    TRY(check_wrapped(entry, err));
+    if (keep == (flag != NULL))
         return 0;
+    if (flag)
+        return edit_remove_node(tree, flag, err);
     const struct node *next = server_word(entry, server_subcommand(entry, "proxy") + 1);
     return edit_insert_text(tree, next->parent, next, SPAN("\"" KEEP_BLOCKS "\""), err);
 }
@@ -242,10 +251,8 @@ int server_unwrap(struct tree *tree, struct server server, struct error *err)
     const struct node *entry = server_find(tree, server);
     if (!server_is_wrapped(entry))
         return 0;
+    TRY(check_wrapped(entry, err));
     size_t at = find_wrapped(entry);
-    if (!at)
-        return error_set(err, -EINVAL, "cannot tell which command %s wraps; put \"--\" before it",
-                         server.name);
     bool had_list = node_is(server_word(entry, at - 1), "--");
     TRY(replace_words(tree, server, at + 1, server_word(entry, at)->value, err));
     const struct node *args = node_get(server_find(tree, server), "args");

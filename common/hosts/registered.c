@@ -11,6 +11,7 @@
 #define SETTINGS_SIZE_MAX (64 * MB)
 
 enum {
+    COMMAND_WORDS_MAX = 32, /* our program is not looked for among a command's later words */
     TIMEOUT_SECONDS_MIN = 30
 };
 

@@ -14,10 +14,6 @@
 /* The end of the first half of the script that runs a server which a project has wrapped. */
 #define PROXY_SCRIPT_MARK "exec agent-media \"$@\"; "
 
-enum {
-    COMMAND_WORDS_MAX = 32 /* any later words of a command are not looked at */
-};
-
 /* Read one of the host's files, from the `path` that host_path() gives. One that is missing, or
  * that the host lacks, reads as empty. `tree->text` is set even if it does not parse. */
 int registered_read(const struct host *host, const struct location *place, const char *project,

@@ -70,6 +70,13 @@ def test_the_installed_hook_is_really_run(box, script, cause):
     assert cause in found(box, "problem")
 
 
+def test_a_long_command_is_run_whole(box):
+    box.cli("install", "cursor")
+    with edited(box.home / USER_FILE["cursor"]) as settings:
+        settings["mcpServers"]["agent-media"]["args"] += ["--scope=a"] * 40 + ["--mistyped"]
+    assert "--mistyped" in found(box, "problem", "cursor")
+
+
 def test_a_projects_own_commands_are_never_run(box):
     box.cli("install", "claude-code")
     for name in ["agent-media", "agent-media-hook"]:

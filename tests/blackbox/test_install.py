@@ -204,6 +204,32 @@ def test_a_script_that_only_an_earlier_version_had_is_removed(box, command):
     assert not list(folder.glob("old*")) and mine.exists()
 
 
+@pytest.mark.parametrize("command", ["install", "uninstall"])
+def test_an_earlier_script_that_the_user_edited_is_kept(box, command):
+    box.cli("install", "pi")
+    old = write(box.home / ".pi/agent/extensions/agent-media/shared/old.js", "edited")
+    with edited(box.home / RECEIPT) as receipt:
+        receipt[str(old)] = hashlib.sha256(b"old").hexdigest()
+    assert "keep the old one as old.js.old" in box.text(command, "pi")
+    assert old.with_name("old.js.old").read_text() == "edited"
+
+
+def test_uninstall_forgets_the_files_that_are_already_gone(box):
+    box.cli("install", "pi")
+    for script in (box.home / ".pi").rglob("*.js"):
+        script.unlink()
+    box.cli("uninstall", "pi")
+    assert not (box.home / RECEIPT).exists() and not (box.home / ".pi").exists()
+
+
+def test_a_project_that_has_our_name_is_not_taken_for_our_folder(box):
+    project = box.home / "agent-media"
+    project.mkdir()
+    for command in ["install", "uninstall"]:
+        box.cli(command, "claude-code", "--project", cwd=project)
+    assert list(project.iterdir()) == []
+
+
 @pytest.mark.parametrize(
     "text",
     [
@@ -284,6 +310,13 @@ def test_unwraps_a_proxy_that_was_given_options(box):
     file = write(box.home / USER_FILE["gemini"], {"mcpServers": {"web": entry}})
     box.cli("uninstall", "gemini")
     assert servers(file) == {"web": {"command": "w", "args": ["--", "x"]}}
+
+
+@pytest.mark.parametrize("flag", ["--keep-blocks", "--replace-blocks"])
+def test_a_choice_of_blocks_that_cannot_be_made_is_refused(box, flag):
+    entry = {"command": "agent-media", "args": ["proxy", "--public", "w"]}
+    write(box.home / USER_FILE["gemini"], {"mcpServers": {"web": entry}})
+    assert 'put "--" before it' in box.error("install", "gemini", "--wrap", "web", flag)
 
 
 def test_what_the_user_added_to_our_toml_table_goes_with_it(box):
@@ -447,6 +480,9 @@ def test_allow_rules_are_offered_once_and_only_ours_are_removed(box):
     shutil.rmtree(box.home / ".claude/skills")
     box.cli("install", "claude-code")
     assert allowed(box) == [LIST, COMPARE]
+    box.cli("uninstall", "claude-code")
+    assert "nothing to remove" in box.text("uninstall", "claude-code")
+    box.cli("install", "claude-code", "--guard-only")
     box.cli("uninstall", "claude-code")
     assert (box.home / CLAUDE_SETTINGS).read_bytes() == before
 
