@@ -26,12 +26,11 @@ static void read_script(const struct checkup *checkup, struct span word, struct 
         {"", project},
     };
     size_t i = 0;
-    while (!span_starts(word, starts[i].prefix))
+    while (!span_accept(&word, starts[i].prefix))
         i++;
-    struct span rest = span_skip(word, strlen(starts[i].prefix));
     struct path path;
     if (starts[i].folder &&
-        path_format(&path, NULL, "%s/%.*s", starts[i].folder, SPAN_ARGS(rest)) == 0)
+        path_format(&path, NULL, "%s/%.*s", starts[i].folder, SPAN_ARGS(word)) == 0)
         file_read_regular(path.text, 0, SCRIPT_SIZE_MAX, text, NULL);
 }
 

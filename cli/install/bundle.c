@@ -50,6 +50,7 @@ static json_t *fill_in(const struct bundle *bundle, const char *text)
     return out.failed ? NULL : json_string_nocheck(buf_text(&out));
 }
 
+/* Add, with null, each file that the receipt says we wrote below `folder`. */
 static void list_written(json_t *receipt, const char *folder, json_t *files)
 {
     for (void *it = json_object_iter(receipt); it; it = json_object_iter_next(receipt, it)) {

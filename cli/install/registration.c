@@ -184,8 +184,8 @@ static int set_own_servers(struct pass *pass, struct error *err)
     struct settings_file *file = &pass->servers;
     const char *cli = site_cli(pass->site);
     bool gets_all = !pass->site->in_project || host->plugins_folder.project_path;
-    size_t count = gets_all && host->own_servers[1].name ? 2 : 1;
-    for (const struct own_server *own = host->own_servers; count--; own++)
+    const struct own_server *end = host->own_servers + (gets_all ? COUNT_OF(host->own_servers) : 1);
+    for (const struct own_server *own = host->own_servers; own < end && own->name; own++)
         if (wants_all(pass))
             TRY(record(pass, file, server_register(&file->tree, host, own, cli, err), err,
                        "set the server %s to %s mcp%s", own->name, cli,

@@ -81,12 +81,9 @@ static int compare_paths(const void *a, const void *b)
 /* Codex compresses its old conversations. */
 static bool is_compressed_json(const char *path)
 {
-    static const char *const endings[] = {".zst", ".gz", ".xz", ".bz2"};
+    static const char *const endings[] = {".zst", ".gz", ".xz", ".bz2", NULL};
     struct span name = span_after_last(span_of(path), '/');
-    for (size_t i = 0; i < COUNT_OF(endings); i++)
-        if (span_has(name, ".json") && span_ends(name, endings[i]))
-            return true;
-    return false;
+    return span_has(name, ".json") && span_matches_any(name, span_ends, endings);
 }
 
 static void read_file(const char *path, struct conversation_reader *reader)

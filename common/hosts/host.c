@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fnmatch.h>
-#include <stdlib.h>
 
 #include "common/base/config.h"
 

@@ -1,6 +1,5 @@
 #include "common/hosts/media_block.h"
 
-#include "common/base/cleanup.h"
 #include "common/base/format.h"
 #include "common/base/reference.h"
 #include "common/base/splice.h"
@@ -160,10 +159,7 @@ bool media_block_read_content(struct span value, struct media_block *block)
 
 static bool is_listed(void *names, const struct jspan_iter *member)
 {
-    for (const char *const *name = names; *name; name++)
-        if (jspan_is(member->key, *name))
-            return true;
-    return false;
+    return span_matches_any(member->key, jspan_is, names);
 }
 
 /* Append `object` without the members in `names`, which ends with NULL, and with `added`. */

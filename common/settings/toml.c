@@ -1,6 +1,4 @@
 /* Reads TOML 1.1 into a tree. */
-#include <stdint.h>
-
 #include "common/base/ascii.h"
 #include "common/settings/tree.h"
 
@@ -84,18 +82,15 @@ static bool scan_key(const char **at, struct buf *out)
 /* A number, boolean, date or time. */
 static bool scan_scalar(const char **at)
 {
-    static const char *const words[] = {"true", "false", "inf", "nan"};
     const char *start = *at + ascii_is_one_of(**at, "+-");
     struct span word = {start, strspn(start, TOML_BARE_KEY "+.:")};
     *at = span_end(word);
-    for (size_t i = 0; i < COUNT_OF(words); i++)
-        if (span_is(word, words[i]))
-            return true;
     /* A space may stand between a date and its time. */
     if (word.len == strlen("2026-01-31") && start[4] == '-' && **at == ' ' &&
         ascii_is_digit((*at)[1]))
         *at += 1 + strspn(*at + 1, "0123456789:.+-Zz");
-    return ascii_is_digit(*start);
+    return ascii_is_digit(*start) ||
+           span_matches_any(word, span_is, KEYS("true", "false", "inf", "nan"));
 }
 
 /* ---- Headers, dotted keys, arrays and inline tables ---- */
