@@ -125,11 +125,11 @@ const struct node *checkup_setting(const struct checkup *checkup, const char *co
 static int list_words(const struct node *entry, struct buf *words, struct error *err)
 {
     static const char *const shell[] = {"/bin/sh", "-c"};
-    if (!node_string(server_word(entry, 0)))
+    const char *word = node_string(server_word(entry, 0));
+    if (!word)
         return error_set(err, -EINVAL, "it has no command");
     if (!node_get(entry, "args") && !server_lists_command(entry))
         BUF_PUSH(words, shell);
-    const char *word = "";
     for (size_t i = 0; word; i++) {
         word = node_string(server_word(entry, i));
         BUF_PUSH(words, word);
