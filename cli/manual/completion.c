@@ -1,11 +1,24 @@
-/* Every shell runs the same sh script to learn what may be typed. Its arguments are the command,
- * the previous word and the word so far. It prints a line of WORD or WORD:DESCRIPTION for each
- * offer, and exits with 1 if a file may be typed too. */
+/* Every shell runs the same sh script to learn what may be typed. Its arguments are the word so
+ * far, and then the words before it, from the command on. It prints a line of WORD or
+ * WORD:DESCRIPTION for each offer, and exits with 1 if a file may be typed too. */
 #include "cli/manual/manual.h"
 #include "common/base/ascii.h"
 
-#define LIST_IDS                                                                                   \
-    "agent-media ls --json 2>/dev/null | sed -n 's/^ *\"asset_id\": \"\\([a-z0-9_]*\\)\".*/\\1/p'"
+/* Each case matches COMMAND,PREVIOUS,KIND. The kind is - for the start of a flag, and otherwise w.
+ * bash makes a word of the = in --flag=value, and the other shells pass it with the flag. */
+static const char SCRIPT_START[] =
+    "\nids() {\n"
+    "    agent-media ls --json 2>/dev/null |\n"
+    "        sed -n 's/^ *\"asset_id\": \"\\([a-z0-9_]*\\)\".*/\\1/p'\n"
+    "}\n"
+    "case $1 in -*) kind=- ;; *) kind=w ;; esac\n"
+    "shift\n"
+    "for word; do\n"
+    "    case $word in --) kind=w previous=-- ;; =) ;; *) previous=${word%=} ;; esac\n"
+    "done\n"
+    "case $1,$previous,$kind in\n"
+    ",*,-) echo --help; echo --version ;;\n"
+    ",*) cat <<\"END\" ;;\n";
 
 /* End a case with what a usage text such as "ID|FILE..." or "a|b" allows. */
 static void add_offers(struct buf *script, const char *usage)
@@ -33,13 +46,16 @@ static void add_cases(struct buf *script, const struct command *command)
         if (!flag->value)
             continue;
         if (flag->letter)
-            buf_printf(script, "%s,-%c,* | ", command->name, flag->letter);
-        buf_printf(script, "%s,--%s,*) ", command->name, flag->name);
+            buf_printf(script, "%s,-%c,? | ", command->name, flag->letter);
+        buf_printf(script, "%s,--%s,?) ", command->name, flag->name);
         add_offers(script, flag->value);
     }
-    buf_printf(script, "%s,*,-*) cat <<\"END\" ;;\n", command->name);
-    for (size_t i = 0; (flag = command_flag(command, i)); i++)
+    buf_printf(script, "%s,*,-) cat <<\"END\" ;;\n", command->name);
+    for (size_t i = 0; (flag = command_flag(command, i)); i++) {
         buf_printf(script, "--%s:%s\n", flag->name, flag->help);
+        if (flag->letter)
+            buf_printf(script, "-%c:%s\n", flag->letter, flag->help);
+    }
     buf_printf(script, "END\n%s,*) ", command->name);
     add_offers(script, command->operands);
 }
@@ -48,10 +64,7 @@ static void add_cases(struct buf *script, const struct command *command)
 static void write_around_script(struct buf *out, const char *before, const char *after)
 {
     CLEANUP(buf_release) struct buf script = {0};
-    buf_add_text(&script, "\nids() { " LIST_IDS "; }\n"
-                          "case $1,$2,$3 in\n"
-                          ",*,-*) echo --help; echo --version ;;\n"
-                          ",*) cat <<\"END\" ;;\n");
+    buf_add_text(&script, SCRIPT_START);
     for (const struct command *const *command = commands; *command; command++)
         buf_printf(&script, "%s:%s\n", (*command)->name, (*command)->summary);
     buf_add_text(&script, "END\n");
@@ -68,34 +81,31 @@ static void write_around_script(struct buf *out, const char *before, const char 
 
 void completion_write_bash(struct buf *out)
 {
-    write_around_script(
-        out, "_agent_media_offers() {\n    ",
-        "\"$@\"\n"
-        "}\n\n"
-        "_agent_media() {\n"
-        "    local word=$2 previous=$3 command=${COMP_WORDS[1]} offers files='' found\n"
-        "    [[ $previous != = ]] || previous=${COMP_WORDS[COMP_CWORD - 2]}\n"
-        "    ((COMP_CWORD > 1)) || command=''\n"
-        "    offers=$(_agent_media_offers \"$command\" \"$previous\" \"$word\") || files=1\n"
-        "    COMPREPLY=()\n"
-        "    while IFS= read -r found; do COMPREPLY+=(\"$found\"); done < <(\n"
-        "        compgen -W \"$(cut -d: -f1 <<<\"$offers\")\" -- \"$word\"\n"
-        "        [[ -z $files ]] || compgen -f -- \"$word\"\n"
-        "    )\n"
-        "    [[ -z $files ]] || compopt -o filenames 2>/dev/null\n"
-        "}\n\n"
-        "complete -F _agent_media agent-media\n");
+    write_around_script(out, "_agent_media_offers() {\n    ",
+                        "\"$@\"\n"
+                        "}\n\n"
+                        "_agent_media() {\n"
+                        "    local word=$2 offers files='' found\n"
+                        "    offers=$(_agent_media_offers \"$word\" "
+                        "\"${COMP_WORDS[@]:1:COMP_CWORD-1}\") || files=1\n"
+                        "    COMPREPLY=()\n"
+                        "    while IFS= read -r found; do COMPREPLY+=(\"$found\"); done < <(\n"
+                        "        compgen -W \"$(cut -d: -f1 <<<\"$offers\")\" -- \"$word\"\n"
+                        "        [[ -z $files ]] || compgen -f -- \"$word\"\n"
+                        "    )\n"
+                        "    [[ -z $files ]] || compopt -o filenames 2>/dev/null\n"
+                        "}\n\n"
+                        "complete -F _agent_media agent-media\n");
 }
 
 void completion_write_zsh(struct buf *out)
 {
     write_around_script(out,
                         "#compdef agent-media\n\n"
-                        "local command=$words[2] previous=$words[CURRENT-1] offers\n"
-                        "((CURRENT > 2)) || command=''\n"
-                        "compset -P 1 '--*=' && previous=${IPREFIX%=}\n"
+                        "local offers flag\n"
+                        "compset -P 1 '--*=' && flag=$IPREFIX\n"
                         "offers=$(",
-                        "\"$command\" \"$previous\" \"$PREFIX\") || _files\n"
+                        "\"$PREFIX\" \"${(@)words[2,CURRENT-1]}\" $flag) || _files\n"
                         "local -a described=(${(f)offers})\n"
                         "_describe agent-media described || ((compstate[nmatches]))\n");
 }
@@ -105,11 +115,11 @@ void completion_write_fish(struct buf *out)
     write_around_script(out,
                         "function __agent_media_offers\n"
                         "    set -l word (commandline -ct)\n"
-                        "    set -l flag (string match -r -- '^--[^=]*=' $word)\n"
+                        "    set -l flag (string match -r -- '^--[a-z0-9-]*=' $word)\n"
                         "    set -l words (commandline -opc)\n"
-                        "    set -q flag[1]; and set -a words (string trim -r -c = -- $flag)\n"
+                        "    set -e words[1]\n"
                         "    ",
-                        "\"$words[2]\" \"$words[-1]\" \"$word\" |\n"
+                        "\"$word\" $words $flag |\n"
                         "        string replace : \\t | string replace -r -- '^' \"$flag\"\n"
                         "    return $pipestatus[1]\n"
                         "end\n\n"

@@ -54,8 +54,17 @@ def test_completes_choices_ids_and_files(box, share):
     asset = box.text("add", box.file("my shot.png", samples.png()))
     assert complete(box, share, "install", "c") == ["claude-code", "codex", "copilot", "cursor"]
     assert complete(box, share, "message", "--format", "") == ["anthropic", "gemini", "openai"]
+    assert complete(box, share, "message", "--format", "=", "g") == ["gemini"]
     assert complete(box, share, "inspect", "") == [asset]
     assert complete(box, share, "add", "my") == ["my shot.png"]
+
+
+def test_a_typed_word_stays_text(box, share):
+    box.file("a,-b.png", samples.png())
+    box.file("-c.png", samples.png())
+    assert complete(box, share, "add", "$(touch made)", "a,-") == ["a,-b.png"]
+    assert complete(box, share, "add", "--", "-") == ["-c.png"]
+    assert not (box.project / "made").exists()
 
 
 def test_the_skill_names_only_real_commands():

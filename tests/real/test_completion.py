@@ -74,6 +74,33 @@ def test_completes_choices_ids_and_files(box, share, complete):
     assert complete(box, "add s") == ["shot.png"]
 
 
+@pytest.mark.parametrize("complete", [fish, zsh])
+def test_offers_short_flags_and_their_values(box, share, complete):
+    box.file("shot.png", samples.png())
+    assert complete(box, "save -") == ["--force", "--help", "--scope", "-f", "-h"]
+    assert complete(box, "compare -o s") == ["shot.png"]
+
+
+def test_commands_and_flags_are_described(box, share):
+    script = "source ~/share/fish/vendor_completions.d/agent-media.fish; complete -C $argv[1]"
+    for line, row in [("sav", "save\tcopy an asset to"), ("save -", "-f\treplace an existing")]:
+        done = box.run(["fish", "--no-config", "-c", script, f"agent-media {line}"])
+        assert row in done.stdout.decode()
+
+
+@pytest.mark.parametrize("complete", [fish, zsh])
+def test_a_typed_word_stays_text(box, share, complete):
+    box.file("a,-b.png", samples.png())
+    box.file("-c.png", samples.png())
+    assert complete(box, "add a,-") == complete(box, "add x,-y a,") == ["a,-b.png"]
+    assert complete(box, "add -- -") == ["-c.png"]
+    assert complete(box, "add '$(touch made)' '--${9}=$(touch made)") in (
+        [],
+        ["-c.png", "a,-b.png"],
+    )
+    assert not (box.project / "made").exists()
+
+
 def test_man_shows_every_word_of_the_help(box, share):
     for command in COMMANDS:
         man = ["man", "--warnings", "-M", share / "man", f"agent-media-{command}"]
