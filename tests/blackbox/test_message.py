@@ -1,4 +1,5 @@
 import json
+import os
 import struct
 import zlib
 
@@ -50,10 +51,18 @@ def test_each_api_gets_its_own_shape_with_the_text_first(box):
 
 
 def test_text_alone_is_a_plain_string_where_it_can_be(box):
-    text = 'a "quote", \\, a\nline, 中文 and %s'
+    text = "a \"quote\", \\, a\nline, 中文 and %s, $value, '$mime'"
     for api in ("openai", "anthropic"):
         assert message(box, "--text", text, api=api) == {"role": "user", "content": text}
     assert message(box, "--text", text, api="gemini")["parts"] == [{"text": text}]
+
+
+@every_format
+def test_what_is_not_unicode_is_replaced_and_the_rest_kept(box, api):
+    typed = b"a\xed\xa0\x80\xed\xbf\xbf \xff \xed" + "한 ".encode() + b"\xed"
+    sent = message(box, "--text", os.fsdecode(typed), "-", stdin=PNG, api=api)
+    parts = sent["parts" if api == "gemini" else "content"]
+    assert parts[0]["text"] == "a\ufffd\ufffd \ufffd \ufffd한 \ufffd"
 
 
 def test_blank_text_is_left_out_and_an_empty_message_refused(box):
