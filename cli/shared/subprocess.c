@@ -19,9 +19,9 @@ enum {
 
 struct job {
     const char *const *words;
+    struct span input;   /* what it has not been given yet */
+    const char *awaited; /* the output until which its stdin stays open, or NULL */
     bool may_stay;       /* it is left running after a short wait */
-    int *open_input;     /* our end of its stdin, if that is a pipe */
-    const char *awaited; /* the output at which that is closed */
 };
 
 static int start(const struct job *job, int in, int out, pid_t *pid, struct error *err)
@@ -51,12 +51,29 @@ static bool has_answered(int out, const char *awaited)
            (length > 0 && span_has((struct span){start, (size_t)length}, awaited));
 }
 
-static int run(const struct job *job, int in, struct buf *output, struct error *err)
+/* Write as much of the input as the pipe takes, and close it when the job needs it no more. */
+static void feed(struct job *job, int *pipe_end, int out)
+{
+    ssize_t written = job->input.len ? write(*pipe_end, job->input.ptr, job->input.len) : 0;
+    if (written > 0)
+        job->input = span_skip(job->input, (size_t)written);
+    if (!job->input.len && (!job->awaited || has_answered(out, job->awaited))) {
+        close(*pipe_end);
+        *pipe_end = -1;
+    }
+}
+
+static int run(struct job *job, struct buf *output, struct error *err)
 {
     const char *name = job->words[0];
     CLEANUP(closep) int out = system_scratch_file(); /* a file, unlike a pipe, never fills */
-    if (out < 0)
-        return error_errno(err, "cannot make a temporary file");
+    int ends[2];
+    if (out < 0 || pipe(ends) < 0)
+        return error_errno(err, "cannot run %s", name);
+    CLEANUP(closep) int in = ends[0]; /* while this is open, a write cannot raise SIGPIPE */
+    CLEANUP(closep) int our_end = ends[1];
+    fcntl(our_end, F_SETFD, FD_CLOEXEC);
+    fcntl(our_end, F_SETFL, O_NONBLOCK);
     pid_t pid;
     TRY(start(job, in, out, &pid, err));
     int64_t deadline =
@@ -64,10 +81,8 @@ static int run(const struct job *job, int in, struct buf *output, struct error *
     int status;
     pid_t ended;
     while (!(ended = waitpid(pid, &status, WNOHANG)) && clock_steady() <= deadline) {
-        if (job->awaited && *job->open_input >= 0 && has_answered(out, job->awaited)) {
-            close(*job->open_input);
-            *job->open_input = -1;
-        }
+        if (our_end >= 0)
+            feed(job, &our_end, out);
         clock_sleep(POLL_MS);
     }
     if (ended < 0)
@@ -87,34 +102,16 @@ static int run(const struct job *job, int in, struct buf *output, struct error *
     return error_set(err, -EIO, "%s failed%s%.*s", name, said.len ? ": " : "", SPAN_ARGS(said));
 }
 
-static int run_on_text(const struct job *job, struct span input, struct buf *output,
-                       struct error *err)
-{
-    CLEANUP(closep) int in = system_scratch_file();
-    if (in < 0)
-        return error_errno(err, "cannot make a temporary file");
-    TRY(file_write_fd(in, "a temporary file", input, err));
-    lseek(in, 0, SEEK_SET);
-    return run(job, in, output, err);
-}
-
 int subprocess_run(const char *const *words, struct span input, struct buf *output,
                    struct error *err)
 {
-    return run_on_text(&(struct job){.words = words}, input, output, err);
+    return run(&(struct job){words, input, .awaited = NULL}, output, err);
 }
 
 int subprocess_ask(const char *const *words, struct span input, const char *awaited,
                    struct buf *output, struct error *err)
 {
-    int ends[2];
-    if (pipe(ends) < 0)
-        return error_errno(err, "cannot make a pipe");
-    CLEANUP(closep) int in = ends[0];
-    CLEANUP(closep) int open_input = ends[1];
-    fcntl(open_input, F_SETFD, FD_CLOEXEC);
-    TRY(file_write_fd(open_input, "a pipe", input, err));
-    return run(&(struct job){words, false, &open_input, awaited}, in, output, err);
+    return run(&(struct job){words, input, .awaited = awaited}, output, err);
 }
 
 int subprocess_open(const char *path, struct error *err)
@@ -125,5 +122,5 @@ int subprocess_open(const char *path, struct error *err)
         return error_errno(err, "cannot open %s", path);
     CLEANUP(buf_release) struct buf output = {0};
     const char *const words[] = {SYSTEM_OPENER, absolute.text, NULL};
-    return run_on_text(&(struct job){words, .may_stay = true}, NO_SPAN, &output, err);
+    return run(&(struct job){words, .may_stay = true}, &output, err);
 }

@@ -10,7 +10,7 @@ int subprocess_run(const char *const *words, struct span input, struct buf *outp
                    struct error *err);
 
 /* The same, for a server that stops at the end of its input, even with requests unanswered. Its
- * stdin stays open until its output has `awaited` in it. `input` must fit in a pipe. */
+ * stdin stays open until its output has `awaited` in it. */
 int subprocess_ask(const char *const *words, struct span input, const char *awaited,
                    struct buf *output, struct error *err);
 
