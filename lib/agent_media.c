@@ -94,8 +94,11 @@ static struct store *borrow(agent_media_store *owner)
     pthread_mutex_lock(&owner->lock);
     struct store *store = owner->idle_count ? owner->idle[--owner->idle_count] : NULL;
     pthread_mutex_unlock(&owner->lock);
-    if (store || !(store = store_new(&owner->config, STORE_READ_WRITE)))
+    if (store)
         return store;
+    store = store_new(&owner->config, STORE_READ_WRITE);
+    if (!store)
+        return NULL;
     store_set_serving(store);
     /* libmagic uses static variables while it loads its database, which a first lookup does. */
     static pthread_mutex_t loading = PTHREAD_MUTEX_INITIALIZER;

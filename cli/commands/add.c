@@ -76,14 +76,6 @@ static int add(struct context *context, const char *what, bool is_object, json_t
     return 0;
 }
 
-/* A chosen id has the shape of those that we make, so that it is not mistaken for a name. */
-static bool has_shape_of_id(const char *text)
-{
-    struct span rest = span_of(text);
-    char id[ID_SIZE];
-    return reference_next_id(&rest, id) && strcmp(id, text) == 0;
-}
-
 static int check_usage(const struct context *context, int count)
 {
     const char *name = context_flag(context, "name");
@@ -92,7 +84,8 @@ static int check_usage(const struct context *context, int count)
         return context_usage_error(context, "expected FILE... or --object KEY");
     if ((name || id) && count > 1)
         return context_usage_error(context, "--%s is for one file", name ? "name" : "id");
-    if (id && !has_shape_of_id(id))
+    /* A chosen id has the shape of those that we make, so that it is not mistaken for a name. */
+    if (id && !(reference_is_id(span_of(id)) && reference_id_is_generated(id)))
         return context_usage_error(context, "an id is a word, _ and eight hexadecimal digits, "
                                             "as in notes_3f8a9c21");
     return name ? context_check_name(context, name) : 0;

@@ -14,9 +14,9 @@ static bool names_file(const char *operand)
            (access(operand, F_OK) == 0 && !files_is_dir(operand));
 }
 
-static int load(struct context *context, const char *operand, struct buf *bytes,
-                struct compared_image *image)
+static int load(struct context *context, const char *operand, struct compared_image *image)
 {
+    struct buf *bytes = &image->bytes;
     if (names_file(operand)) {
         TRY(files_read(operand, EVENT_SIZE_MAX, bytes, &context->err));
         media_identify(store_identifier(context->store), buf_span(bytes), NO_SPAN, &image->media);
@@ -28,7 +28,6 @@ static int load(struct context *context, const char *operand, struct buf *bytes,
         image->media = asset.media;
         COPY_TEXT(image->name, asset.id);
     }
-    image->bytes = buf_span(bytes);
     return 0;
 }
 
@@ -73,11 +72,9 @@ static int run(struct context *context)
         TRY(files_check_writable(output, force, err));
     }
 
-    CLEANUP(buf_release) struct buf before = {0};
-    CLEANUP(buf_release) struct buf after = {0};
     CLEANUP(comparison_release) struct comparison comparison = {0};
-    TRY(load(context, context->operands[BEFORE], &before, &comparison.images[BEFORE]));
-    TRY(load(context, context->operands[AFTER], &after, &comparison.images[AFTER]));
+    TRY(load(context, context->operands[BEFORE], &comparison.images[BEFORE]));
+    TRY(load(context, context->operands[AFTER], &comparison.images[AFTER]));
     TRY(comparison_run(&comparison, output ? &limits : NULL, err));
     if (output)
         TRY(files_write(output, comparison.picture.bytes, force, err));

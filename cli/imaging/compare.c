@@ -16,13 +16,15 @@ struct job {
 
 void comparison_release(struct comparison *comparison)
 {
+    buf_release(&comparison->images[BEFORE].bytes);
+    buf_release(&comparison->images[AFTER].bytes);
     picture_release(&comparison->picture);
 }
 
 static int decode(const struct compared_image *image, gdImagePtr *canvas, struct error *err)
 {
-    const struct source source = {image->bytes, image->media.mime,
-                                  image_survey(image->bytes, &image->media)};
+    struct span bytes = buf_span(&image->bytes);
+    const struct source source = {bytes, image->media.mime, image_survey(bytes, &image->media)};
     int code = canvas_check_source(&source, err);
     if (code == 0)
         code = canvas_decode(&source, canvas_upright_bounds(&source.survey), canvas, err);

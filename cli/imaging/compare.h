@@ -19,7 +19,7 @@ enum {
 
 struct compared_image {
     char name[PATH_MAX];
-    struct span bytes;
+    struct buf bytes;
     struct media media;
 };
 
@@ -32,7 +32,7 @@ struct changes {
     struct region regions[CHANGES_MAX]; /* from the top down */
 };
 
-/* Start from `{0}`, and set `images`. */
+/* Start from `{0}`, and set `images`, whose bytes it then owns. */
 struct comparison {
     struct compared_image images[SIDE_COUNT];
     struct changes changes;

@@ -140,25 +140,19 @@ static int pixel_at(gdImagePtr frame, const struct image_survey *survey, uint32_
     return gdImageTrueColor(frame) && pixel == gdImageGetTransparent(frame) ? clear : pixel;
 }
 
-static int decode_frame(const struct source *source, gdImagePtr *frame, struct error *err)
-{
-    CLEANUP(buf_release) struct buf file = {0};
-    prepare(source, &file);
-    TRY(buf_check(&file, err));
-    const struct decoder *decoder = find_decoder(source->mime);
-    if (!gdSupportsFileType(decoder->file_name, false))
-        return refuse_type(source->mime, err);
-    *frame = decoder->decode((int)file.len, file.ptr);
-    return *frame ? 0 : refuse_content(source, err);
-}
-
 int canvas_decode(const struct source *source, struct region region, gdImagePtr *canvas,
                   struct error *err)
 {
-    CLEANUP(canvas_freep) gdImagePtr frame = NULL;
-    int code = decode_frame(source, &frame, err);
+    const struct decoder *decoder = find_decoder(source->mime);
+    if (!gdSupportsFileType(decoder->file_name, false))
+        return refuse_type(source->mime, err);
+    CLEANUP(buf_release) struct buf file = {0};
+    prepare(source, &file);
+    TRY(buf_check(&file, err));
+    CLEANUP(canvas_freep) gdImagePtr frame = decoder->decode((int)file.len, file.ptr);
+    buf_release(&file);
     if (!frame)
-        return code;
+        return refuse_content(source, err);
     gdImagePtr upright = canvas_new(region.width, region.height);
     if (!upright)
         return error_memory(err);

@@ -1,8 +1,7 @@
 #include "cli/shared/command.h"
 
-#include <string.h>
-
 #include "common/base/cleanup.h"
+#include "common/base/span.h"
 
 #define COMMAND(name) extern const struct command command_##name;
 #include "commands.inc"
@@ -28,7 +27,7 @@ const char *const command_group_titles[GROUP_COUNT] = {
 };
 
 /* `--help` shows these first, in the order in which a new user needs them. */
-static const char *const everyday[] = {"install", "doctor", "ls", "gallery", "save", "scrub"};
+static const char *const everyday[] = {"install", "doctor", "ls", "gallery", "save", "scrub", NULL};
 
 enum {
     HELP_COLUMN = 27
@@ -75,14 +74,6 @@ const struct command *command_named(const char *name)
     return NULL;
 }
 
-static bool is_everyday(const struct command *command)
-{
-    for (size_t i = 0; i < COUNT_OF(everyday); i++)
-        if (strcmp(command->name, everyday[i]) == 0)
-            return true;
-    return false;
-}
-
 static void print_summary(const struct command *command, FILE *out)
 {
     fprintf(out, "  %-11s %s\n", command->name, command->summary);
@@ -95,12 +86,13 @@ void commands_print_help(FILE *out)
           "scope is the owner of an asset, usually one conversation.\n\n"
           "Usage: agent-media COMMAND [OPTION...] [OPERAND...]\n\nEveryday:\n",
           out);
-    for (size_t i = 0; i < COUNT_OF(everyday); i++)
-        print_summary(command_named(everyday[i]), out);
+    for (const char *const *name = everyday; *name; name++)
+        print_summary(command_named(*name), out);
     for (int group = 0; group < GROUP_COUNT; group++) {
         fprintf(out, "\n%s:\n", command_group_titles[group]);
         for (const struct command *const *command = commands; *command; command++)
-            if ((int)(*command)->group == group && !is_everyday(*command))
+            if ((int)(*command)->group == group &&
+                !span_matches_any(span_of((*command)->name), span_is, everyday))
                 print_summary(*command, out);
     }
     fputs("\nRun 'agent-media COMMAND --help' for more, or 'agent-media --version'.\n", out);

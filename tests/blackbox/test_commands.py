@@ -205,6 +205,12 @@ def test_verify_fails_until_the_damage_is_repaired(box):
         (["capture", "--source="], "--source is empty"),
         (["save", "logo", ""], "operand is empty"),
         (["scrub", ""], "operand is empty"),
+        (["save", "logo"], "expected ID PATH"),
+        (["pin"], "expected ID..."),
+        (["proxy", "--"], "expected -- COMMAND"),
+        (["cat", "logo", "icon"], "unexpected operand icon"),
+        (["capture", "a", "b"], "unexpected operand b"),
+        (["gc", "now"], "unexpected operand now"),
         (["--scope", "mine", "ls"], "after a command"),
     ],
 )
