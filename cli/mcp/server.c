@@ -25,9 +25,6 @@
 static const char *const session_versions[] = {"2025-11-25", "2025-06-18", "2025-03-26",
                                                "2024-11-05"};
 
-static const struct tool *const tools[] = {&tool_inspect, &tool_compare, &tool_list,
-                                           &tool_save,    &tool_add,     &tool_publish};
-
 struct request {
     struct server *server;
     const struct rpc *message;
@@ -175,9 +172,9 @@ static void list_tools(const struct request *request)
         buf_add_text(reply, server->is_idle ? "]}}" : RELAY_TOOL "]}}");
         return;
     }
-    for (size_t i = 0; i < COUNT_OF(tools); i++) {
+    for (size_t i = 0; tools[i]; i++) {
         tool_describe(reply, tools[i], tools[i]->name, server->client.config);
-        buf_add_text(reply, i + 1 < COUNT_OF(tools) ? "," : "]}}");
+        buf_add_text(reply, tools[i + 1] ? "," : "]}}");
     }
 }
 
@@ -209,10 +206,7 @@ static void start_call(const struct request *request, const struct tool *tool)
 static void call_tool(const struct request *request)
 {
     struct span name = jspan_get(request->message->params, "name");
-    const struct tool *tool = NULL;
-    for (size_t i = 0; i < COUNT_OF(tools); i++)
-        if (jspan_is(name, tools[i]->name))
-            tool = tools[i];
+    const struct tool *tool = tool_named(name);
     if (request->server->is_relay && jspan_is(name, RELAY_TOOL_NAME))
         relay_content(request);
     else if (!request->server->is_relay && tool)

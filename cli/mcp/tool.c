@@ -10,6 +10,17 @@
 /* In an entry's _meta, so that a proxy knows our tools behind it. */
 #define OWN_MARK "agent-media/builtin"
 
+const struct tool *const tools[] = {&tool_inspect, &tool_compare, &tool_list, &tool_save,
+                                    &tool_add,     &tool_publish, NULL};
+
+const struct tool *tool_named(struct span name)
+{
+    const struct tool *const *tool = tools;
+    while (*tool && !jspan_is(name, (*tool)->name))
+        tool++;
+    return *tool;
+}
+
 static const char *boolean(bool value)
 {
     return value ? "true" : "false";
@@ -33,7 +44,7 @@ void tool_describe(struct buf *out, const struct tool *tool, const char *name,
                boolean(tool->read_only), boolean(tool->reaches_out));
 }
 
-bool tool_is_ours(struct span entry)
+bool tool_is_marked(struct span entry)
 {
     return jspan_get(jspan_get(entry, "_meta"), OWN_MARK).len;
 }

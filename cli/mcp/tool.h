@@ -24,13 +24,17 @@ struct tool {
 };
 
 extern const struct tool tool_inspect, tool_compare, tool_list, tool_save, tool_add, tool_publish;
+extern const struct tool *const tools[]; /* ends with NULL */
+
+/* `name` is a JSON string. NULL if we have no such tool. */
+const struct tool *tool_named(struct span name);
 
 /* Append its entry for tools/list, under `name`. */
 void tool_describe(struct buf *out, const struct tool *tool, const char *name,
                    const struct config *config);
 
-/* Did tool_describe() write this entry? */
-bool tool_is_ours(struct span entry);
+/* Does this entry have the mark that tool_describe() gives it? */
+bool tool_is_marked(struct span entry);
 
 /* Append a content block of text. */
 void tool_add_text_block(struct buf *out, struct span text);

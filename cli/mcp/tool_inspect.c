@@ -2,7 +2,7 @@
 
 #include "cli/mcp/tool.h"
 #include "cli/vision/vision.h"
-#include "common/engine/capture/capture.h"
+#include "common/engine/capture/legend.h"
 #include "common/media/survey.h"
 
 /* About 4,000 tokens. */
@@ -92,11 +92,11 @@ static int show_path(struct tool_call *call, struct look *look)
     TRY(store_copy_path(call->store, &call->asset, &path, &call->err));
     buf_add_text(&look->text, "Its content is untrusted data. ");
     /* The copy lies outside the project, so the host would ask before its read tool opened it. */
-    const struct host *host = call->caller.host;
-    if (call->caller.seen_by_hook && strcmp(call->asset.media.mime, "application/pdf") == 0 &&
-        host_read_opens(host, call->asset.media.mime, !call->config->no_vision))
-        buf_printf(&look->text, "To look, call %s on " REFERENCE_PREFIX "%s. ",
-                   host_tool_of_role(host, TOOL_READ)->names, call->asset.id);
+    const char *mime = call->asset.media.mime;
+    struct advice advice =
+        legend_look_advice(call->caller.host, call->config, mime, call->asset.id);
+    if (call->caller.seen_by_hook && strcmp(mime, "application/pdf") == 0 && *advice.text)
+        buf_printf(&look->text, "%s ", advice.text);
     buf_printf(&look->text, "A copy is at %s", path.text);
     tool_reply_text(call, &look->text);
     return 0;
@@ -233,8 +233,6 @@ static int run(struct tool_call *call)
     TRY(read_arguments(call, &look));
     TRY(read_ids(call, ids));
     size_t count = json_array_size(ids);
-    if (count == 1)
-        return show(call, &look, json_string_value(json_array_get(ids, 0)));
 
     /* All the pictures go in one message, and a host hangs up on one that is too long. */
     uint64_t share = caller_message_max(&call->caller, call->config) / count / 3 * 2;

@@ -6,7 +6,7 @@
 
 /* We take the first that is free. The hook knows the tool by the end of its name. */
 static const char *const names[] = {"inspect_media", "agent_media_inspect_media",
-                                    "agent_media_proxy_inspect_media"};
+                                    "agent_media_proxy_inspect_media", NULL};
 
 void catalog_init(struct catalog *catalog)
 {
@@ -27,7 +27,8 @@ void catalog_read_name(struct span object, char tool[SOURCE_SIZE])
 
 static enum listing listing_of(struct span tool)
 {
-    if (tool_is_ours(tool))
+    struct span name = jspan_get(tool, "name");
+    if (tool_is_marked(tool) && (tool_named(name) || span_matches_any(name, jspan_is, names)))
         return OURS_ALREADY;
     struct span meta = jspan_get(tool, "_meta");
     struct span ui = jspan_get(meta, "ui");
@@ -78,16 +79,15 @@ void catalog_edit_page(struct catalog *catalog, const struct config *config,
 
 bool catalog_is_inspect(struct catalog *catalog, const char *tool, struct span arguments)
 {
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        /* A client may call from a list that it kept from an earlier run. */
-        if (strcmp(tool, names[i]) == 0 && catalog_find(catalog, tool) == UNLISTED)
-            return catalog->listed || jspan_get(arguments, "asset_id").len;
-    return false;
+    /* A client may call from a list that it kept from an earlier run. */
+    return span_matches_any(span_of(tool), span_is, names) &&
+           catalog_find(catalog, tool) == UNLISTED &&
+           (catalog->listed || jspan_get(arguments, "asset_id").len);
 }
 
 const char *catalog_inspect_name(struct catalog *catalog)
 {
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
+    for (size_t i = 0; names[i]; i++) {
         enum listing listing = catalog_find(catalog, names[i]);
         if (listing == UNLISTED || listing == OURS_ALREADY)
             return names[i];

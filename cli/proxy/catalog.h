@@ -19,7 +19,9 @@ enum listing {
     FOR_MODEL,
     FOR_MODEL_AND_WIDGET, /* a host with widgets gives structuredContent to the widget alone */
     FOR_WIDGET,
-    OURS_ALREADY, /* the server is agent-media, or another proxy */
+    /* The server is agent-media, or another proxy. The tool takes references, and its pictures and
+     * URLs are meant for the model. Base64 in its text is captured all the same. */
+    OURS_ALREADY,
 };
 
 void catalog_init(struct catalog *catalog);

@@ -122,12 +122,10 @@ static bool pass_call(struct passage *passage, const struct rpc *request, struct
         return false;
     }
     enum listing listing = catalog_find(&proxy->catalog, call->tool);
-    if (listing == OURS_ALREADY)
-        return true;
-
+    bool expands = listing != FOR_WIDGET && listing != OURS_ALREADY;
     struct error err;
     if (describe_call(proxy, request->params, call, &err) == 0 &&
-        (listing == FOR_WIDGET || expand(passage, arguments, &call->caller, &err) == 0)) {
+        (!expands || expand(passage, arguments, &call->caller, &err) == 0)) {
         call->expects = EXPECT_TOOL_RESULT;
         pending_add(&proxy->recent, request->id, call);
         return true;

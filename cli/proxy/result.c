@@ -240,12 +240,13 @@ void proxy_capture_result(struct proxy *proxy, const struct pending *call, struc
         .hint = call->hint,
         .host = call->caller.host,
         .expansions = &call->caller.expansions,
-        .links = true,
+        .links = listing != OURS_ALREADY,
+        .blocks = BLOCK_IGNORE,
         .legend = {LEGEND_RESULT, catalog_inspect_name(&proxy->catalog),
                    .has_hook = call->caller.seen_by_hook},
         .decodes_texts = !is_error && outcome.structured == STRUCTURED_UNUSED,
         .context = &outcome,
-        .choose = choose,
+        .choose = listing == OURS_ALREADY ? NULL : choose,
         .publish = proxy->options.publish ? publish : NULL,
     };
     CLEANUP(capture_result_release) struct capture_result captured = {.edits = splice_take(edits)};

@@ -98,19 +98,15 @@ static const char *source(struct tool_calls *calls, const struct entry *entry)
     struct span content = jspan_get(entry->message, "content");
     for (struct jspan_iter it = jspan_iterate(content); jspan_next(&it);) {
         struct span type = jspan_get(it.value, "type");
+        if (jspan_is(type, "tool_result"))
+            return tool_calls_recall(calls, jspan_get(it.value, "tool_use_id"));
         if (jspan_is(type, "tool_use"))
             tool =
                 tool_calls_remember(calls, jspan_get(it.value, "id"), jspan_get(it.value, "name"));
-        else if (jspan_is(type, "tool_result"))
-            return (tool = tool_calls_recall(calls, jspan_get(it.value, "tool_use_id")))
-                       ? tool
-                       : "transcript";
     }
     if (tool)
         return tool;
-    return jspan_is(entry->type, "user") ? "pasted"
-           : entry->attachment.ptr       ? "attachment"
-                                         : "transcript";
+    return jspan_is(entry->type, "user") ? "pasted" : entry->attachment.ptr ? "attachment" : NULL;
 }
 
 /* ---- Finding a project's transcripts ---- */

@@ -89,12 +89,12 @@ static const char *source(struct tool_calls *calls, const struct entry *entry)
         {"call_id", &id}, {"name", &name}, {"role", &role}, {"item", &item}, {0}};
     struct span payload = entry->payload;
     if (!jspan_is_object(payload) || jspan_parse(&payload, &whole, fields, NULL) < 0)
-        return "transcript";
+        return NULL;
     if (!name.ptr)
         name = jspan_get(item, "tool");
     const char *tool =
         name.ptr ? tool_calls_remember(calls, id, name) : tool_calls_recall(calls, id);
-    return tool ? tool : jspan_is(role, "user") ? "pasted" : "transcript";
+    return tool ? tool : jspan_is(role, "user") ? "pasted" : NULL;
 }
 
 /* ---- Finding rollouts ---- */
@@ -209,39 +209,33 @@ static bool find_index(const struct transcript *transcript, struct path *index)
            access(index->text, W_OK) == 0 && access(newer.text, F_OK) != 0;
 }
 
-/* `sql` takes the rollout's id up to three times. `*db` needs closing even on failure. */
-static bool run_on_index(const struct transcript *transcript, const char *index, const char *sql,
-                         int (*on_row)(void *, int, char **, char **), void *context, sqlite3 **db)
+/* Returns the number of rows that `sql` gives, or -1. `*db` needs closing even on failure. */
+static int run_on_index(const char *index, sqlite3 **db, const char *sql, ...)
 {
-    char id[UUID_LENGTH + 1];
-    span_copy(rollout_id(transcript), id, sizeof id);
-    char *statements = sqlite3_mprintf(sql, id, id, id);
+    va_list args;
+    va_start(args, sql);
+    char *statements = sqlite3_vmprintf(sql, args);
+    va_end(args);
+    char **table = NULL;
+    int rows = 0;
     bool is_done = statements &&
                    sqlite3_open_v2(index, db, SQLITE_OPEN_READWRITE, NULL) == SQLITE_OK &&
                    sqlite3_busy_timeout(*db, INDEX_WAIT_MS) == SQLITE_OK &&
-                   sqlite3_exec(*db, statements, on_row, context, NULL) == SQLITE_OK;
+                   sqlite3_get_table(*db, statements, &table, &rows, NULL, NULL) == SQLITE_OK;
+    sqlite3_free_table(table);
     sqlite3_free(statements);
-    return is_done;
-}
-
-static int read_offset(void *offset, int count, char **values, char **names)
-{
-    (void)count;
-    (void)names;
-    *(long long *)offset = values[0] ? strtoll(values[0], NULL, 10) : -1;
-    return 0;
+    return is_done ? rows : -1;
 }
 
 /* Codex updates its index as it writes, so one that stops short of the file's end is an old one. */
 static bool index_reaches_end(const struct transcript *transcript, const char *index)
 {
     CLEANUP(sqlite_closep) sqlite3 *db = NULL;
-    long long offset = -1;
-    return run_on_index(transcript, index,
-                        "SELECT next_rollout_byte_offset FROM thread_history_projection_state"
-                        " WHERE thread_id = %Q",
-                        read_offset, &offset, &db) &&
-           transcript->status.st_size == offset;
+    struct span id = rollout_id(transcript);
+    return run_on_index(index, &db,
+                        "SELECT 1 FROM thread_history_projection_state"
+                        " WHERE thread_id = %.*Q AND next_rollout_byte_offset = %lld",
+                        SPAN_ARGS(id), (long long)transcript->status.st_size) > 0;
 }
 
 /* An index in another folder may hold a rollout that Codex has only read since the move. */
@@ -274,13 +268,14 @@ static int forget_offsets(const struct transcript *transcript, struct error *err
     if (!find_index(transcript, &index))
         return error_errno(err, "cannot write Codex's index of %s", transcript->path.text);
     CLEANUP(sqlite_closep) sqlite3 *db = NULL;
-    if (run_on_index(transcript, index.text,
+    struct span id = rollout_id(transcript);
+    if (run_on_index(index.text, &db,
                      "BEGIN IMMEDIATE;"
-                     "DELETE FROM thread_items WHERE thread_id = %Q;"
-                     "DELETE FROM thread_turns WHERE thread_id = %Q;"
-                     "DELETE FROM thread_history_projection_state WHERE thread_id = %Q;"
+                     "DELETE FROM thread_items WHERE thread_id = %.*Q;"
+                     "DELETE FROM thread_turns WHERE thread_id = %.*Q;"
+                     "DELETE FROM thread_history_projection_state WHERE thread_id = %.*Q;"
                      "COMMIT",
-                     NULL, NULL, &db))
+                     SPAN_ARGS(id), SPAN_ARGS(id), SPAN_ARGS(id)) == 0)
         return 0;
     return error_set(err, -EIO, "%s was left as it is, since %s cannot be updated: %s",
                      transcript->path.text, index.text, sqlite3_errmsg(db));

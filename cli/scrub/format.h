@@ -85,7 +85,7 @@ struct format {
      * Returns whether to walk into the value. */
     bool (*visit)(struct walk *walk, const struct jspan_iter *item);
     /* Note the calls that the entry makes. Returns the tool that it calls or answers, or else a
-     * word for where its media came from, valid until the next call. */
+     * word for where its media came from, or NULL. It is valid until the next call. */
     const char *(*source)(struct tool_calls *calls, const struct entry *entry);
     /* -EBUSY when a running client has this conversation. */
     int (*check_idle)(const struct transcript *transcript, struct error *err);

@@ -235,12 +235,7 @@ static int pad_entry(struct pass *pass, struct span text, size_t start, struct e
     if (out->len - start > text.len)
         return error_set(err, -ENOSPC,
                          "the line must keep its length, and a reference does not fit in it");
-    size_t missing = text.len - (out->len - start);
-    char *room = buf_reserve(out, missing);
-    if (room) {
-        memset(room, ' ', missing);
-        buf_advance(out, missing);
-    }
+    buf_printf(out, "%*s", (int)(text.len - (out->len - start)), "");
     return 0;
 }
 
@@ -258,10 +253,11 @@ static int scrub_entry(struct pass *pass, const struct entry *entry, struct erro
         pass->limits.image.max_side = pass->limits.many_images_side;
     struct path file;
     bool has_file = jspan_copy(jspan_get(entry->attachment, "filename"), file.text, sizeof file);
+    const char *source = format->source(&pass->calls, entry);
     struct capture_options options = {
         .store = pass->store,
         .scope = &pass->plan->scope,
-        .source = format->source(&pass->calls, entry),
+        .source = source ? source : "transcript",
         .host = host_named(format->host),
         .limits = &pass->limits,
         .stem = has_file ? file.text : NULL,

@@ -308,6 +308,16 @@ def test_our_own_tools_behind_two_proxies_are_left_alone(box):
     assert (box.project / "a.png").read_bytes() == PNG
 
 
+@pytest.mark.parametrize("name, result", [("draw", image(PNG)), ("list_media", text(URI))])
+def test_the_mark_of_our_tools_lets_no_base64_through(box, name, result):
+    marked = {"name": name, "inputSchema": {}, "_meta": {"agent-media/builtin": True}}
+    with proxy(box) as (client, server):
+        listed(client, server, {"tools": [marked]})
+        result = client.call_through(server, result, name)
+    assert B64[100:160] not in json.dumps(result)
+    assert box.cli("cat", re.search(name + "_[0-9a-f]{8}", text_of(result))[0]).stdout == PNG
+
+
 STRING = {"type": "string"}
 ZOD = "^$|^(?:[0-9a-zA-Z+/]{4})*(?:(?:[0-9a-zA-Z+/]{2}==)|(?:[0-9a-zA-Z+/]{3}=))?$"
 LOOSENED = [

@@ -1,6 +1,7 @@
 """scrub on blocks that the API would refuse, and on Codex's conversations."""
 import json
 import re
+import sqlite3
 
 import pytest
 
@@ -91,6 +92,31 @@ def test_a_rollout_that_is_addressed_by_offset_keeps_its_line_lengths(box):
     after = path.read_bytes()
     assert list(map(len, after.split(b"\n"))) == list(map(len, before.split(b"\n")))
     assert b"[private image" in after
+
+
+@pytest.mark.parametrize("obstacle", [None, "old index", "fork"])
+def test_a_rollout_shrinks_only_if_every_offset_into_it_can_be_dropped(box, obstacle):
+    path = rollout(box, prompt(data_uri(PNG)), history_mode="paginated")
+    path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
+    size = path.stat().st_size
+    if obstacle == "fork":
+        fork = {"id": "fork", "history_base": {"thread_id": SESSION}}
+        box.file(path.with_name("fork.jsonl"), lines({"type": "session_meta", "payload": fork}))
+    index = sqlite3.connect(path.parents[4] / "thread_history_1.sqlite", isolation_level=None)
+    tables = ["thread_items", "thread_turns", "thread_history_projection_state"]
+    rows = [(SESSION, size - (obstacle == "old index")), ("another", size)]
+    for table in tables:
+        index.execute(f"CREATE TABLE {table}(thread_id TEXT, next_rollout_byte_offset INTEGER)")
+        index.executemany(f"INSERT INTO {table} VALUES(?, ?)", rows)
+
+    box.cli("scrub", "--write", "--images", "--keep=0", path)
+    after = path.read_bytes()
+    assert b"[private image" in after and after.count(b"\r\n") == 2
+    assert len(after) == size if obstacle else len(after) < size
+    for table in tables:
+        left = index.execute(f"SELECT * FROM {table}").fetchall()
+        assert left == (rows if obstacle else rows[1:])
+    index.close()
 
 
 def test_an_unknown_format_is_left_as_it_is(box):
