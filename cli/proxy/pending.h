@@ -19,6 +19,7 @@ struct pending {
     struct caller caller;
     char tool[SOURCE_SIZE];
     char hint[HINT_SIZE];
+    int64_t given_media_at;   /* under --public, when a call that holds media was made; or 0 */
     struct buf batch_answers; /* our own answers to the rest of its batch, with commas between */
 };
 

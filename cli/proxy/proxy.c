@@ -2,7 +2,9 @@
 
 #include "cli/mcp/tool.h"
 #include "cli/proxy/result.h"
+#include "common/base/clock.h"
 #include "common/engine/expand/expand.h"
+#include "common/scan/scanner.h"
 #include "common/scan/signed_url.h"
 #include "common/store/hint.h"
 
@@ -108,6 +110,17 @@ static int describe_call(struct proxy *proxy, struct span params, struct pending
     return caller_init(&call->caller, &proxy->client, params, err);
 }
 
+/* As a reference, or as the bytes or the path that a hook has put in place of one. */
+static bool is_given_media(const struct config *config, struct span arguments,
+                           const struct caller *caller)
+{
+    CLEANUP(scanner_release)
+    struct scanner scanner = {
+        .text = arguments, .size_max = (size_t)config->asset_max, .fields = config->fields};
+    return caller->expansions.count || (config->dir && span_has(arguments, config->dir)) ||
+           scanner_next(&scanner, &(struct payload){0}) || scanner.scratch.failed;
+}
+
 /* These return whether the message goes on to the server. */
 static bool pass_call(struct passage *passage, const struct rpc *request, struct pending *call)
 {
@@ -127,6 +140,9 @@ static bool pass_call(struct passage *passage, const struct rpc *request, struct
     if (describe_call(proxy, request->params, call, &err) == 0 &&
         (!expands || expand(passage, arguments, &call->caller, &err) == 0)) {
         call->expects = EXPECT_TOOL_RESULT;
+        if (proxy->options.publish &&
+            is_given_media(proxy->options.config, arguments, &call->caller))
+            call->given_media_at = clock_now();
         pending_add(&proxy->recent, request->id, call);
         return true;
     }

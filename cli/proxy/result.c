@@ -17,7 +17,7 @@
 struct outcome {
     const struct host_mcp *host;
     struct store *store;
-    const char *tool;
+    const struct pending *call;
     struct span value;
     bool is_error;   /* `value` is a JSON-RPC error, not a result */
     bool has_failed; /* that, or a result that is marked as an error */
@@ -53,11 +53,14 @@ static size_t room_for_blocks(const struct proxy *proxy, const struct pending *c
 }
 
 /* The approval covers what the tool made, and not a private asset that it was given and echoes. A
- * hook may have expanded that reference before we saw the call, so the store is asked instead. */
+ * hook may have expanded that reference before we saw the call, so the store is asked instead.
+ * It knows a source only by name, so from a call that was given media the bytes must also be new.
+ */
 static int publish(void *context, struct asset *asset, struct buf *url, struct error *err)
 {
     const struct outcome *outcome = context;
-    if (store_first_came_from(outcome->store, asset->sha256, outcome->tool))
+    const struct pending *call = outcome->call;
+    if (store_first_came_from(outcome->store, asset->sha256, call->tool, call->given_media_at))
         return publish_captured(outcome->store, asset, url, err);
     if (!asset->is_link)
         (void)asset_url(outcome->store, asset, url, NULL); /* it may be published already */
@@ -223,7 +226,7 @@ void proxy_capture_result(struct proxy *proxy, const struct pending *call, struc
     struct outcome outcome = {
         .host = &call->caller.host->mcp,
         .store = store,
-        .tool = call->tool,
+        .call = call,
         .value = value,
         .is_error = is_error,
         .has_failed = is_error || span_is(jspan_get(value, "isError"), "true"),

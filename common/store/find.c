@@ -202,12 +202,14 @@ int store_find(struct store *store, const struct scope *scope, const char *typed
     return code;
 }
 
-bool store_first_came_from(struct store *store, const char *sha256, const char *source)
+bool store_first_came_from(struct store *store, const char *sha256, const char *source,
+                           int64_t since)
 {
     CLEANUP(db_donep) sqlite3_stmt *row = NULL;
-    const char *sql = "SELECT source FROM assets WHERE sha256 = ?1 ORDER BY created, rowid";
+    const char *sql =
+        "SELECT source, created FROM assets WHERE sha256 = ?1 ORDER BY created, rowid";
     return db_read(store, &row, sql, ARGS(TEXT(sha256)), NULL) > 0 &&
-           strcmp(db_text(row, 0), source) == 0;
+           strcmp(db_text(row, 0), source) == 0 && sqlite3_column_int64(row, 1) >= since;
 }
 
 #define NEWEST_FIRST " ORDER BY a.created DESC, a.rowid DESC LIMIT ?6"

@@ -156,8 +156,10 @@ static inline int store_copy_path(struct store *store, const struct asset *asset
 int store_link_url(struct store *store, const struct asset *asset, struct buf *url,
                    struct error *err);
 
-/* Did these bytes first come into the store, in any scope, from `source`? False if unknown. */
-bool store_first_came_from(struct store *store, const char *sha256, const char *source);
+/* Did these bytes first come into the store, in any scope, from `source`, and not before `since`?
+ * False if unknown. */
+bool store_first_came_from(struct store *store, const char *sha256, const char *source,
+                           int64_t since);
 
 /* Visit what `scope` can see, newest first, at most `limit` (0: all). A non-zero result from
  * `visit` ends the walk and is returned. `visit` may read the store, but must not change it. */

@@ -121,6 +121,21 @@ def test_an_echo_of_what_a_hook_expanded_is_not_published(box, storage, scope):
     assert box.cli("cat", ids_in(text_of(result))[0]).stdout == PNG
 
 
+@pytest.mark.parametrize("form", ["base64", "path"])
+def test_an_echo_is_not_published_although_a_tool_of_that_name_made_it(box, storage, form):
+    with proxy(box) as (client, server):
+        id = ids_in(text_of(client.call_through(server, text(samples.b64(PNG)))))[0]
+        client.call_through(server, text("done"), image=f"agent-media:{id}/{form}")
+    given = server.asked["params"]["arguments"]["image"]
+    made = samples.png(seed=1)
+    with proxy(box, "--public") as (client, server):
+        both = text(json.dumps([samples.b64(PNG), samples.b64(made)]))
+        client.call_through(server, both, image=given)
+        assert list(storage.objects.values()) == [made]
+        client.call_through(server, image(PNG), prompt="the same again")
+        assert list(storage.objects.values()) == [made, PNG]
+
+
 def test_what_is_published_keeps_its_url_in_another_tools_result(box, storage):
     with proxy(box, "--public") as (client, server):
         for tool in ("draw", "latest"):
