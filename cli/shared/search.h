@@ -8,9 +8,3 @@
  * has spaces between, and may be NULL. */
 int search_assets(struct store *store, const struct scope *scope, const char *words, size_t limit,
                   struct buf *list, struct error *err);
-
-static inline int collect_assets(struct store *store, const struct scope *scope, struct buf *list,
-                                 struct error *err)
-{
-    return search_assets(store, scope, NULL, 0, list, err);
-}

@@ -273,7 +273,7 @@ int gallery_write(struct store *store, const struct scope *scope, const char *ou
                   struct path *index, struct error *err)
 {
     CLEANUP(buf_release) struct buf list = {0};
-    TRY(collect_assets(store, scope, &list, err));
+    TRY(search_assets(store, scope, NULL, 0, &list, err));
     if (!list.len && scope->is_named)
         return error_set(err, -ENOENT,
                          "the scope %s has no assets, so nothing was written; 'agent-media ls "
