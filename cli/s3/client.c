@@ -61,7 +61,7 @@ static const struct cause {
      "", TRANSIENT, "the storage is busy or the transfer broke off; try again later"},
 };
 
-static struct span xml_element(const struct http *answer, const char *name)
+struct span s3_answer_element(const struct http *answer, const char *name)
 {
     struct span xml = buf_span(&answer->body);
     char tag[WORD_CHARS_MAX];
@@ -86,7 +86,7 @@ static struct span plain_word(struct span text)
 static struct span code_of(const struct http *answer)
 {
     struct span code = jspan_inner(jspan_get(jspan_whole(buf_span(&answer->body)), "Code"));
-    return plain_word(code.len ? code : xml_element(answer, "Code"));
+    return plain_word(code.len ? code : s3_answer_element(answer, "Code"));
 }
 
 static struct cause cause_of(const struct http *answer)
@@ -119,7 +119,7 @@ static int explain_refusal(const struct bucket *bucket, const struct http *answe
     struct span code = code_of(answer);
     struct span region = plain_word(http_header(answer, "x-amz-bucket-region"));
     if (!region.len)
-        region = plain_word(xml_element(answer, "Region"));
+        region = plain_word(s3_answer_element(answer, "Region"));
 
     CLEANUP(buf_release) struct buf regions = {0};
     if (cause.result == WRONG_REGION && region.len)
@@ -142,7 +142,6 @@ struct call {
 
 int s3_init(struct s3 *s3, const struct config *config, struct error *err)
 {
-    s3->config = config;
     s3->timeout = config->s3.timeout;
     return bucket_init(&s3->bucket, config, err);
 }
@@ -175,7 +174,7 @@ static int perform(struct s3 *s3, struct call call, struct error *err)
         .body = call.request.body,
         .response_max = strcmp(call.request.method, "GET") == 0 ? call.object_max : ANSWER_MAX,
         .timeout = s3->timeout,
-        .ca_file = s3->config->ca_file,
+        .ca_file = s3->bucket.config->ca_file,
         .once = strcmp(call.request.method, "HEAD") == 0,
         .add_headers = sign,
         .context = &call,
@@ -195,11 +194,6 @@ int s3_call(struct s3 *s3, enum service service, const struct signed_request *re
             struct error *err)
 {
     return perform(s3, (struct call){.service = service, .request = *request}, err);
-}
-
-struct span s3_answer_element(const struct s3 *s3, const char *name)
-{
-    return xml_element(&s3->http, name);
 }
 
 static int call_object(struct s3 *s3, const char *key, struct call call, struct error *err)

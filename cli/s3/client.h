@@ -7,7 +7,6 @@
 /* Start from `{0}`. For one thread at a time. */
 struct s3 {
     struct bucket bucket;
-    const struct config *config;
     int64_t timeout;
     struct http http; /* with the last answer */
 };
@@ -46,5 +45,5 @@ enum service {
 int s3_call(struct s3 *s3, enum service service, const struct signed_request *request,
             struct error *err);
 
-/* The text of the first <name> element in the last answer, still escaped, or absent. */
-struct span s3_answer_element(const struct s3 *s3, const char *name);
+/* The text of the first <name> element in an answer, still escaped, or absent. */
+struct span s3_answer_element(const struct http *answer, const char *name);

@@ -17,7 +17,7 @@ static int read_back(struct s3 *s3, const char *key, struct error *err)
     struct http_request request = {.url = buf_text(&url),
                                    .response_max = MB,
                                    .timeout = s3->timeout,
-                                   .ca_file = s3->config->ca_file,
+                                   .ca_file = s3->bucket.config->ca_file,
                                    .once = true};
     int code = http_send(&s3->http, &request, err);
     if (code < 0)
@@ -37,11 +37,11 @@ int probe_bucket(const struct config *config, struct buf *summary, struct error 
 {
     CLEANUP(s3_release) struct s3 s3 = {0};
     const struct bucket *bucket = &s3.bucket;
-    struct object_key key;
     TRY(s3_init(&s3, config, err));
     if (s3.timeout > PROBE_TIMEOUT)
         s3.timeout = PROBE_TIMEOUT;
-    TRY(object_key_format(&key, err, "%sdoctor-%s.txt", bucket->public_prefix, random_uuid().text));
+    struct object_key key =
+        object_key_format("%sdoctor-%s.txt", bucket->public_prefix, random_uuid().text);
     TRY(s3_put(&s3, key.text, "text/plain", SPAN(PROBE_TEXT), err));
     int read = read_back(&s3, key.text, err);
     int deleted = s3_delete(&s3, key.text, read < 0 ? NULL : err);
@@ -58,8 +58,7 @@ int probe_bucket(const struct config *config, struct buf *summary, struct error 
 int probe_privacy(struct s3 *s3, const char *prefix, const char *title, const char *remedy,
                   struct error *err)
 {
-    struct object_key key;
-    TRY(object_key_format(&key, err, "%s" PRIVACY_OBJECT, prefix));
+    struct object_key key = object_key_format("%s" PRIVACY_OBJECT, prefix);
     if (s3_presence(s3, key.text) != OBJECT_PRESENT)
         TRY(s3_put(s3, key.text, "text/plain", SPAN(PRIVACY_TEXT), err));
 
@@ -69,7 +68,7 @@ int probe_privacy(struct s3 *s3, const char *prefix, const char *title, const ch
         CLEANUP(buf_release) struct buf url = {0};
         CLEANUP(http_release) struct http stranger = {0};
         endpoint_object_url(roots[i], key.text, &url);
-        int code = fetch_url(s3->config, buf_text(&url), &stranger, err);
+        int code = fetch_url(s3->bucket.config, buf_text(&url), &stranger, err);
         if (code == 0 && http_is_transient(stranger.status))
             code = error_set(err, -EAGAIN, "it answered HTTP %d; try again", stranger.status);
         if (code < 0)

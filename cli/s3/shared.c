@@ -37,7 +37,8 @@ static int folder_init(struct folder *folder, struct store *store, const struct 
         return error_set(err, -ENOTSUP,
                          "nothing is shared until AGENT_MEDIA_S3_PRIVATE_PREFIX names a private "
                          "folder of the bucket, the same on each machine");
-    return scope_folder(&folder->prefix, folder->s3.bucket.private_prefix, scope->name, err);
+    folder->prefix = scope_folder(folder->s3.bucket.private_prefix, scope->name);
+    return 0;
 }
 
 static void folder_release(struct folder *folder)
@@ -45,20 +46,14 @@ static void folder_release(struct folder *folder)
     s3_release(&folder->s3);
 }
 
-static int blob_key(const struct folder *folder, const char *sha256, struct object_key *key,
-                    struct error *err)
+static struct object_key blob_key(const struct folder *folder, const char *sha256)
 {
-    if (strspn(sha256, "0123456789abcdef") != strlen(sha256))
-        return error_set(err, -EBADMSG, "its record holds no valid hash");
-    return object_key_format(key, err, "%sblobs/%s", folder->prefix.text, sha256);
+    return object_key_format("%sblobs/%s", folder->prefix.text, sha256);
 }
 
-static int record_key(const struct folder *folder, const char *name, struct object_key *key,
-                      struct error *err)
+static struct object_key record_key(const struct folder *folder, const char *name)
 {
-    if (!reference_is_id(span_of(name)))
-        return error_set(err, -EBADMSG, "its record holds no valid id");
-    return object_key_format(key, err, "%skeys/%s.json", folder->prefix.text, name);
+    return object_key_format("%skeys/%s.json", folder->prefix.text, name);
 }
 
 /* NULL when the record has no such text. */
@@ -71,9 +66,10 @@ static const char *record_text(const json_t *record, const char *field)
  * -EACCES if it is another scope's. */
 static int record_get(struct folder *folder, const char *name, json_t **record, struct error *err)
 {
+    if (!reference_is_id(span_of(name)))
+        return error_set(err, -EBADMSG, "its record holds no valid id");
     CLEANUP(buf_release) struct buf text = {0};
-    struct object_key key;
-    TRY(record_key(folder, name, &key, err));
+    struct object_key key = record_key(folder, name);
     TRY(s3_get(&folder->s3, key.text, RECORD_SIZE_MAX, &text, err));
     json_auto_t *found = json_loadb(buf_text(&text), text.len, 0, NULL);
     json_auto_t *scope = jdoc_string(folder->scope->name);
@@ -91,14 +87,13 @@ static int record_get(struct folder *folder, const char *name, json_t **record, 
 static int record_put(struct folder *folder, const char *name, json_t *record, struct error *err)
 {
     CLEANUP(buf_release) struct buf text = {0};
-    struct object_key key;
-    TRY(record_key(folder, name, &key, err));
     if (json_object_update_new(record, json_pack("{s:i, s:o}", "format", RECORD_FORMAT, "scope",
                                                  jdoc_string(folder->scope->name))) < 0)
         return error_memory(err);
     jdoc_dump(&text, record, JSON_COMPACT | JSON_SORT_KEYS);
     TRY(buf_check(&text, err));
-    return s3_put(&folder->s3, key.text, "application/json", buf_span(&text), err);
+    return s3_put(&folder->s3, record_key(folder, name).text, "application/json", buf_span(&text),
+                  err);
 }
 
 /* It holds the id that a name had when this machine last sent or fetched it. While the name still
@@ -135,8 +130,9 @@ static bool name_has_moved(const struct folder *folder, const char *name, const 
 
 static int download(struct folder *folder, const char *sha256, struct buf *bytes, struct error *err)
 {
-    struct object_key key;
-    TRY(blob_key(folder, sha256, &key, err));
+    if (strspn(sha256, "0123456789abcdef") != SHA256_TEXT_SIZE - 1 || sha256[SHA256_TEXT_SIZE - 1])
+        return error_set(err, -EBADMSG, "its record holds no valid hash");
+    struct object_key key = blob_key(folder, sha256);
     size_t limit = (size_t)store_config(folder->store)->asset_max;
     int code = s3_get(&folder->s3, key.text, limit, bytes, err);
     if (code == -ENOENT)
@@ -282,8 +278,7 @@ static int blame_asset(struct push *push, int code)
 static int push_bytes(struct push *push, const struct asset *asset, struct error *err)
 {
     struct folder *folder = push->folder;
-    struct object_key key;
-    TRY(blob_key(folder, asset->sha256, &key, err));
+    struct object_key key = blob_key(folder, asset->sha256);
     if (s3_presence(&folder->s3, key.text) == OBJECT_PRESENT)
         return 0;
     push->changed = true;

@@ -27,7 +27,7 @@ static const struct credential_field {
 
 static int find_endpoint(const struct s3 *s3, struct endpoint *endpoint, struct error *err)
 {
-    const struct config *config = s3->config;
+    const struct config *config = s3->bucket.config;
     const struct provider *provider = s3->bucket.provider;
     CLEANUP(buf_release) struct buf url = {0};
     if (config->s3.sts_endpoint)
@@ -81,7 +81,7 @@ static json_t *make_policy(const char *bucket, const char *folder, struct span r
 static int list_parameters(const struct s3 *s3, const char *folder, const char *user,
                            bool is_aliyun, struct buf *out, struct error *err)
 {
-    struct span role = span_of(s3->config->s3.role_arn);
+    struct span role = span_of(s3->bucket.config->s3.role_arn);
     CLEANUP(buf_release) struct buf policy_text = {0};
     CLEANUP(buf_release) struct buf name = {0};
     json_auto_t *policy = make_policy(s3->bucket.name, folder, role, is_aliyun);
@@ -120,7 +120,7 @@ static int assume_role(struct s3 *s3, const char *endpoint, struct span paramete
 int sts_grant(struct s3 *s3, const char *folder, const char *user, json_t *grant, struct error *err)
 {
     bool is_aliyun = s3->bucket.provider->sts == STS_ALIYUN ||
-                     span_starts(span_of(s3->config->s3.role_arn), "acs:ram:");
+                     span_starts(span_of(s3->bucket.config->s3.role_arn), "acs:ram:");
     struct endpoint endpoint;
     CLEANUP(buf_release) struct buf parameters = {0};
     TRY(find_endpoint(s3, &endpoint, err));
@@ -135,7 +135,7 @@ int sts_grant(struct s3 *s3, const char *folder, const char *user, json_t *grant
         const struct credential_field *field = &credential_fields[i];
         struct span value =
             answer ? span_of(json_string_value(json_object_get(credentials, field->aliyun)))
-                   : s3_answer_element(s3, field->aws);
+                   : s3_answer_element(&s3->http, field->aws);
         if (!value.len ||
             json_object_set_new(grant, field->name, json_stringn(value.ptr, value.len)) < 0)
             return error_set(err, -EPROTO,

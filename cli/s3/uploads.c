@@ -14,19 +14,13 @@ static int open_folder(struct s3 *s3, const struct config *config, const struct 
                        struct object_key *folder, struct error *err)
 {
     TRY(s3_init(s3, config, err));
-    TRY(scope_folder(folder, s3->bucket.upload_prefix, scope->name, err));
+    *folder = scope_folder(s3->bucket.upload_prefix, scope->name);
     if (span_starts(span_of(s3->bucket.public_prefix), folder->text))
         return error_set(err, -EACCES,
                          "this scope's upload folder, %s, holds everyone's published objects; move "
                          "AGENT_MEDIA_S3_PREFIX out of AGENT_MEDIA_S3_UPLOAD_PREFIX",
                          folder->text);
     return 0;
-}
-
-static void set_field(json_t *fields, const char *name, struct span value)
-{
-    if (value.len)
-        json_object_set_new(fields, name, json_stringn(value.ptr, value.len));
 }
 
 /* The fields that the browser cannot change. */
@@ -36,13 +30,9 @@ static json_t *fixed_fields(const struct signer *signer, const char *user)
     CLEANUP(buf_release) struct buf escaped_user = {0};
     sigv4_credential(signer, &credential);
     url_escape(&escaped_user, span_of(user)); /* metadata comes back as a header */
-    json_t *fields = json_object();
-    set_field(fields, "x-amz-algorithm", SPAN(SIGV4_ALGORITHM));
-    set_field(fields, "x-amz-credential", buf_span(&credential));
-    set_field(fields, "x-amz-date", span_of(sigv4_date(signer).text));
-    set_field(fields, "x-amz-security-token", signer->credentials.token);
-    set_field(fields, "x-amz-meta-user", buf_span(&escaped_user));
-    return fields;
+    return json_pack("{s:s, s:s, s:s, s:s*, s:s*}", "x-amz-algorithm", SIGV4_ALGORITHM,
+                     "x-amz-credential", credential.ptr, "x-amz-date", sigv4_date(signer).text,
+                     "x-amz-security-token", signer->token, "x-amz-meta-user", escaped_user.ptr);
 }
 
 static int encode_policy(const struct bucket *bucket, const char *folder, json_t *fixed,
@@ -76,10 +66,11 @@ static int grant_form(const struct bucket *bucket, const char *folder, const cha
     json_auto_t *fields = fixed_fields(&signer, user);
     TRY(encode_policy(bucket, folder, fields, expiration.text, &policy, err));
     sigv4_signature(&signer, buf_span(&policy), &signature);
-    set_field(fields, "policy", buf_span(&policy));
-    set_field(fields, "x-amz-signature", buf_span(&signature));
-    set_field(fields, "Content-Type", SPAN("application/octet-stream"));
-    json_object_set_new(fields, "key", json_sprintf("%s${filename}", folder));
+    json_t *more =
+        json_pack("{s:s, s:s, s:s, s:s+}", "policy", policy.ptr, "x-amz-signature", signature.ptr,
+                  "Content-Type", "application/octet-stream", "key", folder, "${filename}");
+    if (json_object_update_new(fields, more) < 0)
+        return error_memory(err);
     json_t *form = json_pack("{s:O, s:s, s:I}", "fields", fields, "expiration", expiration.text,
                              "maxBytes", (json_int_t)UPLOAD_SIZE_MAX);
     return json_object_update_new(grant, form) < 0 ? error_memory(err) : 0;

@@ -41,7 +41,7 @@ static const struct refusal {
 
 static void format_url(struct buf *url, const char *base)
 {
-    struct span path = {base, strcspn(base, "?")};
+    struct span path = span_before_any(span_of(base), "?");
     const char *query = span_end(path);
     while (span_ends(path, "/"))
         path.len--;

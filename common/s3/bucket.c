@@ -58,16 +58,14 @@ void endpoint_object_url(const struct endpoint *root, const char *key, struct bu
     url_escape_path(url, span_of(key));
 }
 
-int object_key_format(struct object_key *key, struct error *err, const char *format, ...)
+struct object_key object_key_format(const char *format, ...)
 {
+    struct object_key key;
     va_list args;
     va_start(args, format);
-    int len = vsnprintf(key->text, sizeof key->text, format, args);
+    vsnprintf(key.text, sizeof key.text, format, args);
     va_end(args);
-    if (len < 0 || len >= OBJECT_KEY_SIZE)
-        return error_set(err, -ENAMETOOLONG, "an object's key may have %d bytes at most",
-                         OBJECT_KEY_SIZE - 1);
-    return 0;
+    return key;
 }
 
 /* Servers and CDNs resolve ".", ".." and backslashes, which would lead into another folder. */
@@ -88,14 +86,12 @@ bool object_key_is_within(const char *key, const char *folder)
     return path.len > strlen(folder) && span_starts(path, folder) && is_plain_path(path);
 }
 
-int scope_folder(struct object_key *folder, const char *prefix, const char *scope,
-                 struct error *err)
+struct object_key scope_folder(const char *prefix, const char *scope)
 {
     if (holds_only(span_of(scope), "-_") && strlen(scope) <= PLAIN_SCOPE_MAX)
-        return object_key_format(folder, err, "%s%s/", prefix, scope);
+        return object_key_format("%s%s/", prefix, scope);
     /* No plain name has a dot, so none can pose as another's hash. */
-    return object_key_format(folder, err, "%ssha256.%s/", prefix,
-                             format_sha256(span_of(scope)).text);
+    return object_key_format("%ssha256.%s/", prefix, format_sha256(span_of(scope)).text);
 }
 
 static int read_name(char *out, size_t size, struct span value, const char *setting,
@@ -112,24 +108,13 @@ static int read_name(char *out, size_t size, struct span value, const char *sett
     return 0;
 }
 
-static int read_credential(struct span *out, const char *value, const char *setting,
-                           struct error *err)
+static int check_credential(const char *value, const char *setting, struct error *err)
 {
-    *out = span_of(value);
-    if (!out->len)
+    if (!value)
         return error_set(err, -EINVAL, "a bucket is set, so " SETTING "%s must be too", setting);
-    for (size_t i = 0; i < out->len; i++)
-        if ((unsigned char)out->ptr[i] < ' ')
+    for (; *value; value++)
+        if ((unsigned char)*value < ' ')
             return error_set(err, -EINVAL, SETTING "%s must be one line of text", setting);
-    return 0;
-}
-
-static int read_credentials(struct credentials *out, const struct config *config, struct error *err)
-{
-    TRY(read_credential(&out->key_id, config->s3.access_key_id, "ACCESS_KEY_ID", err));
-    TRY(read_credential(&out->secret, config->s3.secret_access_key, "SECRET_ACCESS_KEY", err));
-    if (config->s3.session_token)
-        TRY(read_credential(&out->token, config->s3.session_token, "SESSION_TOKEN", err));
     return 0;
 }
 
@@ -186,9 +171,7 @@ static int find_root(struct bucket *bucket, const struct config *config, struct 
 static int read_prefix(char out[PREFIX_SIZE], const char *value, const char *setting,
                        struct error *err)
 {
-    struct span path = span_of(value);
-    while (span_starts(path, "/"))
-        path = span_skip(path, 1);
+    struct span path = span_skip_any(span_of(value), "/");
     while (span_ends(path, "/"))
         path.len--;
     /* In an access policy, these three would be wildcards and variables. */
@@ -243,7 +226,7 @@ static int read_url_mode(struct bucket *bucket, const struct config *config, str
 
 int bucket_init(struct bucket *bucket, const struct config *config, struct error *err)
 {
-    *bucket = (struct bucket){0};
+    *bucket = (struct bucket){.config = config};
     if (!config->s3.bucket)
         return error_set(err, -ENOTSUP,
                          "no bucket is set, so nothing leaves this machine; set " SETTING
@@ -252,14 +235,23 @@ int bucket_init(struct bucket *bucket, const struct config *config, struct error
     TRY(read_name(bucket->name, BUCKET_NAME_SIZE, span_of(config->s3.bucket), "BUCKET", err));
     TRY(read_location(bucket, config, err));
     TRY(find_root(bucket, config, err));
-    TRY(read_credentials(&bucket->credentials, config, err));
+    TRY(check_credential(config->s3.access_key_id, "ACCESS_KEY_ID", err));
+    TRY(check_credential(config->s3.secret_access_key, "SECRET_ACCESS_KEY", err));
+    if (config->s3.session_token)
+        TRY(check_credential(config->s3.session_token, "SESSION_TOKEN", err));
     TRY(read_prefixes(bucket, config, err));
     return read_url_mode(bucket, config, err);
 }
 
 struct signer bucket_signer(const struct bucket *bucket, const char *service)
 {
-    return (struct signer){bucket->credentials, bucket->region, service, clock_now()};
+    const struct config *config = bucket->config;
+    return (struct signer){config->s3.access_key_id,
+                           config->s3.secret_access_key,
+                           config->s3.session_token,
+                           bucket->region,
+                           service,
+                           clock_now()};
 }
 
 int64_t bucket_share_url(const struct bucket *bucket, const char *key, struct buf *url)

@@ -32,25 +32,24 @@ struct object_key {
     char text[OBJECT_KEY_SIZE];
 };
 
-int object_key_format(struct object_key *key, struct error *err, const char *format, ...)
-    PRINTF(3, 4);
+/* For a prefix followed by names of our own, which always fit. */
+struct object_key object_key_format(const char *format, ...) PRINTF(1, 2);
 
 /* Is `key` below `folder`, which is "" or ends with a slash, with no way out such as ".."? */
 bool object_key_is_within(const char *key, const char *folder);
 
 /* A scope's own folder under `prefix`, with its last slash. No two scopes get the same folder or
  * nested ones, and no name becomes a wildcard in a policy. */
-int scope_folder(struct object_key *folder, const char *prefix, const char *scope,
-                 struct error *err);
+struct object_key scope_folder(const char *prefix, const char *scope);
 
-/* It points into the config, which must outlive it. */
+/* The config must outlive it. */
 struct bucket {
+    const struct config *config;
     char name[BUCKET_NAME_SIZE];
     char region[REGION_SIZE];
     const struct provider *provider;
     struct endpoint service; /* with no bucket in it */
     struct endpoint root;    /* an object's URL is this, a slash and its key */
-    struct credentials credentials;
 
     /* Each is "" or ends with a slash. An empty private prefix means that nothing is shared. */
     char public_prefix[PREFIX_SIZE];

@@ -37,10 +37,8 @@ struct span provider_region(const struct provider *provider, struct span host)
     if (!provider->service)
         return span_of(provider->region);
     struct span label = span_after_last(span_head(host, host.len - strlen(provider->domain)), '.');
-    if (span_starts(label, provider->service))
-        label = span_skip(label, strlen(provider->service));
-    if (span_starts(label, "-"))
-        label = span_skip(label, 1);
+    span_accept(&label, provider->service);
+    span_accept(&label, "-");
     if (span_ends(label, "-internal"))
         label.len -= strlen("-internal");
     return span_has(label, "-") && !span_starts(label, "accelerate") ? label

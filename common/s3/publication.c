@@ -122,8 +122,8 @@ int publication_reserve(struct store *store, const struct bucket *bucket, const 
     *publication = (struct publication){0};
     COPY_TEXT(publication->id, asset->id);
     COPY_TEXT(publication->scope, asset->scope);
-    TRY(object_key_format(&publication->key, err, "%s%s.%s", bucket->public_prefix,
-                          random_uuid().text, asset->media.extension));
+    publication->key = object_key_format("%s%s.%s", bucket->public_prefix, random_uuid().text,
+                                         asset->media.extension);
     return save(store, bucket, publication, err);
 }
 

@@ -80,14 +80,14 @@ static void add_scope(const struct signer *signer, struct buf *out)
 
 void sigv4_credential(const struct signer *signer, struct buf *out)
 {
-    buf_printf(out, "%.*s/", SPAN_ARGS(signer->credentials.key_id));
+    buf_printf(out, "%s/", signer->key_id);
     add_scope(signer, out);
 }
 
 void sigv4_signature(const struct signer *signer, struct span text, struct buf *out)
 {
     CLEANUP(buf_release) struct buf secret = {0};
-    buf_printf(&secret, "AWS4%.*s", SPAN_ARGS(signer->credentials.secret));
+    buf_printf(&secret, "AWS4%s", signer->secret);
     struct time_text date = sigv4_date(signer);
     struct mac mac = hmac(buf_span(&secret), (struct span){date.text, DAY_CHARS});
     struct span steps[] = {span_of(signer->region), span_of(signer->service), SPAN(SCOPE_END),
@@ -113,7 +113,7 @@ void sigv4_sign(const struct signer *signer, const struct signed_request *reques
     struct signed_header own[SIGNED_HEADERS_MAX] = {
         {"x-amz-content-sha256", span_of(body.text)},
         {"x-amz-date", span_of(date.text)},
-        {"x-amz-security-token", signer->credentials.token},
+        {"x-amz-security-token", span_of(signer->token)},
     };
     CLEANUP(buf_release) struct buf names = {0};
     struct sha256_text hash = hash_request(request, own, body.text, out, &names);
@@ -133,8 +133,8 @@ void sigv4_presign(const struct signer *signer, int64_t lifetime, struct buf *ur
     url_add_parameter(url, "X-Amz-Credential", buf_span(&credential));
     buf_printf(url, "&X-Amz-Date=%s&X-Amz-Expires=%" PRId64, sigv4_date(signer).text,
                lifetime / SECOND_MS);
-    if (signer->credentials.token.len)
-        url_add_parameter(url, "X-Amz-Security-Token", signer->credentials.token);
+    if (signer->token)
+        url_add_parameter(url, "X-Amz-Security-Token", span_of(signer->token));
     buf_add_text(url, "&X-Amz-SignedHeaders=host");
 
     CLEANUP(buf_release) struct buf lines = {0};
@@ -153,7 +153,7 @@ void acs3_sign(const struct signer *signer, const struct signed_request *request
     struct signed_header own[SIGNED_HEADERS_MAX] = {
         {"x-acs-content-sha256", span_of(body.text)},
         {"x-acs-date", span_of(date.text)},
-        {"x-acs-security-token", signer->credentials.token},
+        {"x-acs-security-token", span_of(signer->token)},
         {"x-acs-signature-nonce", span_of(nonce)},
     };
     CLEANUP(buf_release) struct buf names = {0};
@@ -161,9 +161,9 @@ void acs3_sign(const struct signer *signer, const struct signed_request *request
     struct sha256_text hash = hash_request(request, own, body.text, out, &names);
     buf_printf(&text, ACS3_ALGORITHM "\n%s", hash.text);
 
-    buf_printf(out, "Authorization: " ACS3_ALGORITHM " Credential=%.*s,SignedHeaders=%s,Signature=",
-               SPAN_ARGS(signer->credentials.key_id), buf_text(&names));
-    struct mac mac = hmac(signer->credentials.secret, buf_span(&text));
+    buf_printf(out, "Authorization: " ACS3_ALGORITHM " Credential=%s,SignedHeaders=%s,Signature=",
+               signer->key_id, buf_text(&names));
+    struct mac mac = hmac(span_of(signer->secret), buf_span(&text));
     format_hex(out, (struct span){mac.bytes, sizeof mac.bytes});
     buf_add_char(out, '\n');
 }

@@ -6,14 +6,10 @@
 
 #define SIGV4_ALGORITHM "AWS4-HMAC-SHA256"
 
-struct credentials {
-    struct span key_id;
-    struct span secret;
-    struct span token; /* empty unless they are temporary */
-};
-
 struct signer {
-    struct credentials credentials;
+    const char *key_id;
+    const char *secret;
+    const char *token; /* NULL unless the key is temporary */
     const char *region;
     const char *service;
     int64_t now;

@@ -13,11 +13,9 @@
 
 static struct signer aws_example(const char *date)
 {
-    struct credentials credentials = {
-        .key_id = SPAN("AKIAIOSFODNN7EXAMPLE"),
-        .secret = SPAN("wJalrXUtnFEMI/K7MDENG/bPxRfiCYEXAMPLEKEY"),
-    };
-    return (struct signer){credentials, "us-east-1", "s3", clock_parse(date)};
+    return (struct signer){
+        "AKIAIOSFODNN7EXAMPLE", "wJalrXUtnFEMI/K7MDENG/bPxRfiCYEXAMPLEKEY", NULL, "us-east-1", "s3",
+        clock_parse(date)};
 }
 
 static void expect_signed(struct signed_request request, const char *names, const char *signature)
@@ -116,7 +114,8 @@ static void aliyun(void **state)
     (void)state;
     CLEANUP(buf_release) struct buf headers = {0};
     struct signer signer = {
-        .credentials = {.key_id = SPAN("YourAccessKeyId"), .secret = SPAN("YourAccessKeySecret")},
+        .key_id = "YourAccessKeyId",
+        .secret = "YourAccessKeySecret",
         .now = clock_parse("2023-10-26T10:22:32Z"),
     };
     struct signed_request request = {

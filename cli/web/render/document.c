@@ -46,8 +46,8 @@ static void add_slug(struct buf *out, struct span text)
             len = 1;
             buf_add(out, span_head(text, len));
         } else if (code == '&') {
-            len =
-                span_before_any(text, ";").len + 1; /* md4c writes only punctuation as an entity */
+            /* md4c writes only punctuation as an entity. */
+            len = span_before_any(text, ";").len + 1;
         } else if (code == ' ' || code == '-' || code == '_' || iswalnum((wint_t)code)) {
             buf_add_utf8(out, code == ' ' ? '-' : (int32_t)towlower((wint_t)code));
         }
