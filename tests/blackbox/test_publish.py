@@ -1,3 +1,5 @@
+import hashlib
+import hmac
 import json
 import os
 import pty
@@ -6,6 +8,7 @@ import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import parse_qs, quote, urlsplit
+from urllib.request import ProxyHandler, build_opener
 
 import pytest
 
@@ -246,6 +249,34 @@ def test_a_custom_domain_takes_requests_with_no_bucket_in_them(box, storage):
         [(path, content)] = domain.objects.items()
         assert path.startswith("/agent-media/") and content == PNG and not storage.requests
         assert url.startswith(f"{domain.url}{path}?X-Amz-")
+
+
+def signature_of(request, date, names, body_hash):
+    """Signature Version 4, from the request as it arrived."""
+    query = request.query.partition("&X-Amz-Signature=")[0]
+    headers = "".join(f"{name}:{request.headers[name]}\n" for name in names.split(";"))
+    canonical = "\n".join([request.method, quote(request.path), query, headers, names, body_hash])
+    scope = [date[:8], "us-east-1", "s3", "aws4_request"]
+    digest = hashlib.sha256(canonical.encode()).hexdigest()
+    key = f"AWS4{SECRET}".encode()
+    for text in [*scope, "\n".join(["AWS4-HMAC-SHA256", date, "/".join(scope), digest])]:
+        key = hmac.digest(key, text.encode(), "sha256")
+    return key.hex()
+
+
+@pytest.mark.parametrize(
+    "setting, path", [("ENDPOINT", ""), ("ENDPOINT", "/s3/v1/"), ("CUSTOM_DOMAIN", "/")]
+)
+def test_a_signature_covers_the_request_that_arrives(box, storage, setting, path):
+    env = s3_env(**{setting: storage.url + path}, PREFIX="图 a+b%20#&=", SESSION_TOKEN="a/b+c=")
+    url = box.text("publish", add(box, PNG), env=env)
+    with build_opener(ProxyHandler({})).open(url) as served:
+        assert served.read() == PNG
+    put, get = storage.requests
+    names, signature = re.findall(r"Sign\w+=([^,]+)", put.headers["Authorization"])
+    body_hash = hashlib.sha256(PNG).hexdigest()
+    assert signature == signature_of(put, put.headers["x-amz-date"], names, body_hash)
+    assert url.endswith("=" + signature_of(get, signed_at(url), "host", "UNSIGNED-PAYLOAD"))
 
 
 def test_loopback_is_not_sent_through_an_http_proxy(box, storage):
