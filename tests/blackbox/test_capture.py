@@ -364,6 +364,14 @@ def test_payloads_past_the_limit_become_one_note(talk):
     assert open(re.search(r"kept in (\S+)\. ", cleaned)[1]).read().count(item) == 10050
 
 
+def test_payloads_past_the_limit_are_kept_from_every_line(box):
+    items = [b64(png(9, 8))] * 10000 + [b64(png(9, 8, seed)) for seed in range(1, 4)]
+    lines = [json.dumps({"picture": item}) for item in items]
+    cleaned = box.text("capture", stdin="\n".join(lines))
+    assert cleaned.count("[media omitted:") == 1 and cleaned.endswith('{"picture": ""}')
+    assert open(re.search(r"kept in (\S+)\. ", cleaned)[1]).read().splitlines() == lines[10000:]
+
+
 @pytest.mark.parametrize(
     "line", ["data: " + "A" * 40, f"<td>{b64(PNG)[:40]}</td>", "x=" + "B" * 76]
 )

@@ -106,7 +106,9 @@ static int save_copy(const struct capture *capture, const struct finding *findin
 {
     if (store_is_read_only(capture->options.store))
         return path_format(where, NULL, "a file that a real run would write");
-    if (finding->kind != FOUND_REST && rescues->count++ < RESCUES_MAX)
+    if (finding->kind == FOUND_REST)
+        return store_rescue(capture->config, buf_span(&finding->original), "out", where, NULL);
+    if (rescues->count++ < RESCUES_MAX)
         return save_payload(capture, finding, where);
     if (rescues->document != finding->document.ptr)
         TRY(store_rescue(capture->config, finding->document, "out", &rescues->document_path, NULL));

@@ -110,7 +110,7 @@ struct finding {
     struct span spelled;  /* its base64, and any that resumes after a cut */
     struct span header;   /* of its data URI */
     struct span quote;    /* goes around its replacement, where a list becomes a string */
-    struct buf original;  /* of a block, where the host kept better bytes, or it is broken */
+    struct buf original;  /* a block's better or broken bytes, or the text past the limit */
     struct buf detail;    /* a link's file name, host and expiry, or a published URL */
     int batch_index;      /* if it is staged */
     int depth;            /* if it is binary: as in struct payload */

@@ -42,27 +42,42 @@ static bool is_full(const struct capture *capture)
     return capture->result->count >= PAYLOAD_COUNT_MAX;
 }
 
-/* The finding is valid until the next is added. NULL when out of memory, and past the limit on
- * payloads, where one note stands for all the rest. */
+/* One note stands for all the payloads past the limit. They may lie in many documents, such as the
+ * lines of JSON Lines, so the note collects each of those for the file that it will name. */
+static void add_overflow(struct capture *capture, struct finding *note, struct span text,
+                         struct span document)
+{
+    bool is_first = !note->omitted;
+    if (is_first)
+        capture_omit(capture, note, -E2BIG,
+                     "a result may hold %d payloads, and this note stands for all the rest",
+                     PAYLOAD_COUNT_MAX);
+    else
+        BUF_PUSH(&capture->overflow, text);
+    if (is_first || document.ptr < note->document.ptr ||
+        span_end(document) > span_end(note->document)) {
+        buf_add(&note->original, document);
+        buf_add_char(&note->original, '\n');
+        note->document = document;
+    }
+    capture->out_of_memory |= note->original.failed;
+}
+
+/* The finding is valid until the next is added. NULL when out of memory, or past the limit. */
 static struct finding *add_finding(struct capture *capture, enum finding_kind kind,
                                    struct span text, struct span document)
 {
     struct capture_result *result = capture->result;
-    if (result->count > PAYLOAD_COUNT_MAX) {
-        BUF_PUSH(&capture->overflow, text);
-        return NULL;
-    }
-    struct finding finding = {.kind = kind, .text = text, .document = document, .spelled = text};
-    if (is_full(capture)) {
-        finding.kind = FOUND_REST;
-        capture_omit(capture, &finding, -E2BIG,
-                     "a result may hold %d payloads, and this note stands for all the rest",
-                     PAYLOAD_COUNT_MAX);
-    }
-    BUF_PUSH(&result->storage, finding);
+    struct finding finding = {is_full(capture) ? FOUND_REST : kind, .text = text,
+                              .document = document, .spelled = text};
+    if (result->count <= PAYLOAD_COUNT_MAX)
+        BUF_PUSH(&result->storage, finding);
     result->findings = BUF_ITEMS(&result->storage, struct finding);
     result->count = BUF_COUNT(&result->storage, struct finding);
-    return result->storage.failed || finding.omitted ? NULL : &result->findings[result->count - 1];
+    if (result->count <= PAYLOAD_COUNT_MAX)
+        return result->storage.failed ? NULL : &result->findings[result->count - 1];
+    add_overflow(capture, &result->findings[PAYLOAD_COUNT_MAX], text, document);
+    return NULL;
 }
 
 static void stage(struct capture *capture, struct finding *finding, struct content content,
