@@ -24,6 +24,7 @@ bool boxes_parse(struct span head)
     return size >= 16 && size <= 512 && is_tag(head, 8) && is_tag(head, size + 4);
 }
 
+/* A size of 1 means that the real one follows the type, in 64 bits. */
 static uint64_t box_size(struct span bytes, size_t at)
 {
     uint32_t size = be32(bytes, at);
@@ -32,9 +33,12 @@ static uint64_t box_size(struct span bytes, size_t at)
 
 struct span boxes_find(struct span boxes, const char *type)
 {
-    for (uint64_t size; (size = box_size(boxes, 0)) >= 8; boxes = span_skip(boxes, (size_t)size))
-        if (has_at(boxes, 4, type))
-            return span_skip(span_head(boxes, (size_t)size), 8);
+    for (uint64_t size; (size = box_size(boxes, 0)) >= 8;) {
+        struct span box = size < boxes.len ? span_head(boxes, (size_t)size) : boxes;
+        if (has_at(box, 4, type))
+            return span_skip(box, be32(box, 0) == 1 ? 16 : 8);
+        boxes = span_skip(boxes, box.len);
+    }
     return NO_SPAN;
 }
 

@@ -97,7 +97,7 @@ struct span jpeg_exif(struct span bytes);
 bool riff_parses(struct span head);
 size_t riff_extent(struct span bytes);
 bool aiff_parses(struct span head);
-/* The body of the first box of this type, or absent. */
+/* The body of the first box of this type, as much of it as is there; or absent. */
 struct span boxes_find(struct span boxes, const char *type);
 bool boxes_parse(struct span head);
 size_t boxes_extent(struct span bytes);

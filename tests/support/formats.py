@@ -25,18 +25,22 @@ def box(kind, body):
     return struct.pack(">I", 8 + len(body)) + kind + body
 
 
+def wide_box(kind, body):
+    return struct.pack(">I4sQ", 1, kind, 16 + len(body)) + body
+
+
 def still(brand):
     size = box(b"ispe", struct.pack(">III", 0, 64, 48))
     meta = box(b"meta", bytes(4) + box(b"iprp", box(b"ipco", size)))
     return box(b"ftyp", brand + bytes(4) + b"mif1" + brand) + meta + box(b"mdat", noise(900))
 
 
-def mp4(brand=b"isom", *kinds):
+def mp4(brand=b"isom", *kinds, data_box=box):
     head = box(b"ftyp", brand + b"\0\0\2\0isommp41")
     tracks = b"".join(
         box(b"trak", box(b"mdia", box(b"hdlr", bytes(8) + kind + bytes(13)))) for kind in kinds
     )
-    return head + box(b"mdat", noise(1500)) + box(b"moov", box(b"mvhd", bytes(100)) + tracks)
+    return head + data_box(b"mdat", noise(1500)) + box(b"moov", box(b"mvhd", bytes(100)) + tracks)
 
 
 def mp3_frames():
@@ -98,6 +102,7 @@ FORMATS = {
     "flac": (flac(), "audio/flac", None),
     "mp4": (mp4(), "video/mp4", None),
     "m4a": (mp4(b"mp42", b"soun"), "audio/mp4", None),
+    "m4a-64-bit": (mp4(b"mp42", b"soun", data_box=wide_box), "audio/mp4", None),
     "mp4-with-sound": (mp4(b"mp42", b"soun", b"vide"), "video/mp4", None),
     "webm-audio": (webm(b"A_OPUS"), "audio/webm", None),
     "webm": (webm(b"A_OPUS", b"V_VP9"), "video/webm", None),
