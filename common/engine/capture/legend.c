@@ -108,7 +108,7 @@ static struct tally count(const struct capture_options *options,
     return tally;
 }
 
-/* The blob is mapped, since only a few of its pages are read. */
+/* The blob is mapped, since little more than the headers of its chunks is read. */
 static void describe_appearance(struct buf *out, struct store *store, const struct asset *asset)
 {
     struct path blob;
