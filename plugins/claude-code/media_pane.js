@@ -156,10 +156,10 @@ async function drawPane($, site) {
   if (assets.length > PAGE_ROWS) {
     const label = `next page (${first + 1}-${first + page.length} of ${assets.length})`;
     const nextFirst = first + PAGE_ROWS < assets.length ? first + PAGE_ROWS : 0;
-    const turnPage = async () => {
-      await select($, nextFirst);
-      await $.ui.focus({ requestId: PANE, key: `asset:${nextFirst}` });
-    };
+    // The focus must not wait for the picture, or it would undo a key that was pressed meanwhile.
+    const key = `asset:${nextFirst}`;
+    const turnPage = () =>
+      Promise.all([select($, nextFirst), $.ui.focus({ requestId: PANE, key })]);
     actions.push(action("n", label, turnPage));
   }
   children.push(Box({ marginY: 1, columnGap: 3, flexWrap: "wrap", children: actions }));
