@@ -91,8 +91,8 @@ static void resolve_path(struct call *call)
 static struct span text_of_file(const struct event *event)
 {
     struct span text = buf_span(&event->held);
-    const char *added = span_find(text, SPAN("\n\n--- Newly Discovered Project Context ---\n"));
-    return added ? span_between(text.ptr, added) : text;
+    struct span file = text_before(text, "\n\n--- Newly Discovered Project Context ---\n");
+    return file.ptr ? file : text;
 }
 
 /* The host has cut long lines, so the file must be read again. */
@@ -131,7 +131,7 @@ static void describe_result(struct call *call)
 /* The host's tools read only the workspace, and the project's folder that has chats/ in it. */
 static void set_copies_folder(struct event *event)
 {
-    struct span transcript = {event->transcript.text, strlen(event->transcript.text)};
+    struct span transcript = span_of(event->transcript.text);
     struct span below = span_after_last_word(transcript, "/chats/");
     if (below.ptr)
         path_format(&event->copies_folder, NULL, "%.*sagent-media",
@@ -142,9 +142,8 @@ static void set_copies_folder(struct event *event)
 static void describe_prompt(struct event *event)
 {
     struct span prompt = jspan_inner(jspan_get(event->whole, "prompt"));
-    const char *files = span_find(prompt, SPAN("--- Content from referenced files ---"));
-    buf_printf(&event->held, "\"%.*s\"",
-               SPAN_ARGS(files ? span_between(prompt.ptr, files) : prompt));
+    struct span typed = text_before(prompt, "--- Content from referenced files ---");
+    buf_printf(&event->held, "\"%.*s\"", SPAN_ARGS(typed.ptr ? typed : prompt));
     event->typed = buf_span(&event->held);
 }
 
