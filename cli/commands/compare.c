@@ -1,4 +1,3 @@
-#include <errno.h>
 
 #include "cli/imaging/compare.h"
 #include "cli/shared/context.h"

@@ -1,10 +1,7 @@
 #include "common/message/message.h"
 
-#include <errno.h>
-
 #include "cli/shared/context.h"
 #include "cli/shared/files.h"
-#include "cli/shared/output.h"
 #include "cli/vision/vision.h"
 
 static int fit(const struct media_file *image, const struct image_limits *limits,

@@ -2,7 +2,6 @@
 
 #include "cli/shared/context.h"
 #include "cli/shared/files.h"
-#include "cli/shared/output.h"
 
 static int choose_path(const char *typed, const struct asset *asset, struct path *path,
                        struct error *err)

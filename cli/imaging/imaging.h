@@ -9,7 +9,6 @@
  * Messages do not name the image, so the caller does, with error_wrap(). */
 #pragma once
 
-#include "common/base/format.h"
 #include "common/media/request_limits.h"
 
 /* Read from the header, and checked before anything is decoded. */

@@ -3,7 +3,6 @@
 #include <errno.h>
 
 #include "cli/net/http.h"
-#include "common/base/jdoc.h"
 #include "common/base/jspan.h"
 #include "common/message/api.h"
 #include "common/store/facts.h"

@@ -1,6 +1,5 @@
 #include "common/base/buf.h"
 
-#include <stdint.h>
 #include <stdio.h>
 
 #include "common/base/system.h"

@@ -3,7 +3,6 @@
 
 #include "common/base/config.h"
 #include "common/base/error.h"
-#include "common/base/span.h"
 
 enum {
     SCOPE_SIZE = 256

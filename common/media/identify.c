@@ -1,7 +1,6 @@
 #include "common/media/media.h"
 
 #include "common/base/ascii.h"
-#include "common/base/cleanup.h"
 #include "common/media/magic_database.h"
 #include "common/media/parsers.h"
 
