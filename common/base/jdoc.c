@@ -35,7 +35,9 @@ int jdoc_parse(struct span text, const char *name, json_t **value, struct error 
 json_t *jdoc_string(const char *text)
 {
     CLEANUP(buf_release) struct buf quoted = {0};
-    jspan_quote(&quoted, span_of(text));
+    buf_add_char(&quoted, '"');
+    jspan_escape_unicode(&quoted, span_of(text));
+    buf_add_char(&quoted, '"');
     json_t *string = json_loads(buf_text(&quoted), JSON_DECODE_ANY, NULL);
     return string ? string : json_string("\xEF\xBF\xBD");
 }

@@ -84,3 +84,6 @@ bool jspan_copy(struct span string, char *out, size_t size);
  * that are not UTF-8 become U+FFFD. */
 void jspan_escape(struct buf *out, struct span text);
 void jspan_quote(struct buf *out, struct span text);
+
+/* As jspan_escape(), but a surrogate becomes U+FFFD too, for readers that refuse a lone one. */
+void jspan_escape_unicode(struct buf *out, struct span text);

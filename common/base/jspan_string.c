@@ -89,16 +89,17 @@ static size_t read_character(struct span text, int32_t *code)
 }
 
 /* Returns how much of `text` it took. */
-static size_t escape_one(struct buf *out, struct span text)
+static size_t escape_one(struct buf *out, struct span text, bool keeps_surrogates)
 {
     int32_t code = (unsigned char)text.ptr[0];
     size_t len = code < 0x80 ? 1 : read_character(text, &code);
-    if (!len)
+    bool is_surrogate = code >= 0xD800 && code <= 0xDFFF;
+    if (!len || (is_surrogate && !keeps_surrogates))
         buf_add_text(out, "\xEF\xBF\xBD");
     else if (ascii_is_one_of(code, ESCAPED))
         buf_add(out,
                 (struct span){(char[]){'\\', ESCAPE_LETTERS[strchr(ESCAPED, code) - ESCAPED]}, 2});
-    else if (code < 0x20 || (code >= 0xD800 && code <= 0xDFFF))
+    else if (code < 0x20 || is_surrogate)
         buf_printf(out, "\\u%04x", (unsigned)code);
     else
         buf_add(out, span_head(text, len));
@@ -110,7 +111,7 @@ static bool is_plain(char c)
     return (unsigned char)c >= 0x20 && (unsigned char)c < 0x80 && c != '"' && c != '\\';
 }
 
-void jspan_escape(struct buf *out, struct span text)
+static void escape_all(struct buf *out, struct span text, bool keeps_surrogates)
 {
     buf_reserve(out, text.len);
     while (text.len) {
@@ -120,8 +121,18 @@ void jspan_escape(struct buf *out, struct span text)
         buf_add(out, span_head(text, plain));
         text = span_skip(text, plain);
         if (text.len)
-            text = span_skip(text, escape_one(out, text));
+            text = span_skip(text, escape_one(out, text, keeps_surrogates));
     }
+}
+
+void jspan_escape(struct buf *out, struct span text)
+{
+    escape_all(out, text, true);
+}
+
+void jspan_escape_unicode(struct buf *out, struct span text)
+{
+    escape_all(out, text, false);
 }
 
 void jspan_quote(struct buf *out, struct span text)

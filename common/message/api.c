@@ -70,27 +70,12 @@ const struct shape *api_shape(const struct api *api, const char *mime)
     return NULL;
 }
 
-/* An API may refuse a request with half of a surrogate pair, which jspan_escape() would keep. */
-static void add_escaped(struct buf *out, struct span text)
-{
-    for (const char *at = text.ptr; (at = span_find(span_from(text, at), SPAN("\xED")));) {
-        bool is_surrogate =
-            span_from(text, at).len >= 3 && (at[1] & 0xE0) == 0xA0 && (at[2] & 0xC0) == 0x80;
-        if (is_surrogate) {
-            jspan_escape(out, span_between(text.ptr, at));
-            buf_add_utf8(out, 0xFFFD);
-            text = span_from(text, at + 3);
-        }
-        at += is_surrogate ? 3 : 1;
-    }
-    jspan_escape(out, text);
-}
-
+/* An API may refuse a request with half of a surrogate pair, so none is written. */
 static void fill_in(struct buf *out, const char *pattern, const char *mime, struct span value)
 {
     for (const char *at = pattern; *at; at++) {
         if (*at == '$') {
-            add_escaped(out, span_starts(span_of(at), "$mime") ? span_of(mime) : value);
+            jspan_escape_unicode(out, span_starts(span_of(at), "$mime") ? span_of(mime) : value);
             at = strchr(at, '\'');
         }
         buf_add_char(out, (char)(*at == '\'' ? '"' : *at));

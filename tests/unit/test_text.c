@@ -7,6 +7,7 @@
 
 #include <cmocka.h>
 
+#include "common/base/jdoc.h"
 #include "common/base/jspan.h"
 #include "common/base/reference.h"
 #include "common/base/splice.h"
@@ -36,6 +37,13 @@ static void a_lone_surrogate_survives_reading_and_writing(void **state)
     jspan_unescape(&plain, SPAN("\"\\ud83d \\ud83d\\ude00\\u0000\\n\""));
     jspan_quote(&quoted, buf_span(&plain));
     assert_span(buf_span(&quoted), "\"\\ud83d \xF0\x9F\x98\x80\\u0000\\n\"");
+}
+
+static void a_document_loses_only_what_is_not_unicode(void **state)
+{
+    (void)state;
+    json_auto_t *string = jdoc_string("x\xED\xA0\x80 \xFF \xED\x95\x9C\".png");
+    assert_string_equal(json_string_value(string), "x\uFFFD \uFFFD \uD55C\".png");
 }
 
 static int parse_nested(int depth)
@@ -117,6 +125,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(values_keep_their_spelling),
         cmocka_unit_test(a_lone_surrogate_survives_reading_and_writing),
+        cmocka_unit_test(a_document_loses_only_what_is_not_unicode),
         cmocka_unit_test(nesting_stops_at_the_limit),
         cmocka_unit_test(edits_apply_in_any_order),
         cmocka_unit_test(stems_come_from_the_tool_or_file),
