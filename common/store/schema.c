@@ -1,6 +1,5 @@
 #include "common/store/schema.h"
 
-#include <errno.h>
 #include <stdio.h>
 
 #include "common/base/random.h"
