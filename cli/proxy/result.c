@@ -54,8 +54,7 @@ static size_t room_for_blocks(const struct proxy *proxy, const struct pending *c
 
 /* The approval covers what the tool made, and not a private asset that it was given and echoes. A
  * hook may have expanded that reference before we saw the call, so the store is asked instead.
- * It knows a source only by name, so from a call that was given media the bytes must also be new.
- */
+ * It knows a source only by name, so if the call was given media, the bytes must also be new. */
 static int publish(void *context, struct asset *asset, struct buf *url, struct error *err)
 {
     const struct outcome *outcome = context;
