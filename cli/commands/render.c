@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <jansson.h>
 
 #include "cli/shared/context.h"
 #include "cli/shared/files.h"
@@ -58,6 +59,15 @@ static bool is_same_folder(const char *a, const char *b)
            strcmp(real_a.text, real_b.text) == 0;
 }
 
+static void warn_unless_utf8(struct span page, const char *path)
+{
+    json_auto_t *checked = json_stringn(page.ptr, page.len);
+    if (page.len && !checked)
+        output_warning("%s is not UTF-8, so some of its letters will be wrong in the page; save it "
+                       "as UTF-8",
+                       files_input_name(path));
+}
+
 static int convert_to_html(struct buf *page, const char *output, struct error *err)
 {
     CLEANUP(buf_release) struct buf markdown = buf_take(page);
@@ -90,6 +100,8 @@ static int run(struct context *context)
         .files_dir = is_file && !context_flag(context, "inline") ? files_dir.text : NULL,
         .force = context_flag(context, "force"),
     };
+    if (options.becomes_html)
+        warn_unless_utf8(buf_span(&page), context->operands[0]);
     CLEANUP(buf_release) struct buf rendered = {0};
     struct render_missing missing;
     TRY(render_page(&options, buf_span(&page), &rendered, &missing, err));

@@ -205,6 +205,22 @@ def test_a_local_picture_is_left_alone_where_it_still_works(box):
     assert box.text("render", source) == f"![](data:image/png;base64,{b64(PNG)})"
 
 
+def test_a_local_file_loses_its_query_and_keeps_its_fragment(box):
+    """A query after a data URI would be read as more base64."""
+    box.file("a.png", PNG)
+    page = '![]({}) <img src="{}#top"> [next](?page=2)'
+    done = box.cli("render", box.file("a.md", page.format("a.png?raw=true", "a.png?v=2")))
+    uri = f"data:image/png;base64,{b64(PNG)}"
+    assert (done.stdout.decode(), done.stderr) == (page.format(uri, uri), b"")
+
+
+def test_markdown_that_is_not_utf8_gets_a_warning_when_it_becomes_html(box):
+    source = box.file("a.md", "# Café".encode("cp1252"))
+    assert b"a.md is not UTF-8" in box.cli("render", source, "-o", "a.html").stderr
+    assert box.cli("render", source, "-o", "b.md").stderr == b""
+    assert box.cli("render", box.file("c.md", "# Café"), "-o", "c.html").stderr == b""
+
+
 def render_again(box, output, *ids, args=(), status=0):
     """Returns the warnings."""
     page = " ".join(f"agent-media:{id}" for id in ids)

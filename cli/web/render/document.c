@@ -9,6 +9,7 @@
 #include "cli/web/render/html.h"
 #include "common/base/ascii.h"
 #include "common/base/splice.h"
+#include "common/base/system.h"
 
 /* A transparent picture was most likely drawn for white paper, so it gets that in the dark too. A
  * table scrolls sideways sooner than squeeze its pictures. */
@@ -103,7 +104,7 @@ int document_from_markdown(struct span markdown, struct span untitled, struct bu
 
     CLEANUP(splice_release) struct splice edits = {0};
     CLEANUP(buf_release) struct buf title = {0};
-    setlocale(LC_CTYPE, "C.UTF-8"); /* to tell letters from punctuation in any script */
+    setlocale(LC_CTYPE, SYSTEM_UTF8_LOCALE); /* to tell letters from punctuation in any script */
     read_headings(buf_span(&body), &edits, &title);
     setlocale(LC_CTYPE, "C");
     if (!title.len)

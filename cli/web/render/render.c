@@ -204,6 +204,7 @@ static int render_occurrence(struct render *render, const struct zone *zone,
 static int local_file_path(const char *dir, struct span address, struct path *path)
 {
     CLEANUP(buf_release) struct buf plain = {0};
+    address = span_before_any(address, "?");
     span_accept(&address, "file://");
     while (address.len) {
         /* Markdown escapes punctuation with a backslash, and Windows puts one between folders. */

@@ -66,7 +66,7 @@ static bool read_occurrence(const struct zone *zone, struct span text, struct oc
            reference.text.ptr == start && read_reference(zone, &reference, found);
 }
 
-/* The path in `address`, without its query or fragment. Empty for a URL on the web. */
+/* The path in `address`, with any query but no fragment. Empty for a URL on the web. */
 static struct span local_path(struct span address)
 {
     address = span_trim(address);
@@ -75,7 +75,7 @@ static struct span local_path(struct span address)
     bool has_scheme = span_starts(span_skip(address, span_before_any(address, ":/?#").len), ":");
     if ((has_scheme && !span_starts(address, "file:///")) || span_starts(address, "//"))
         return NO_SPAN;
-    return span_before_any(address, "?#");
+    return span_starts(address, "?") ? NO_SPAN : span_before_any(address, "#");
 }
 
 void zone_add(struct buf *zones, struct zone zone)
