@@ -64,5 +64,8 @@ void project_find_worktree(const char *dir, struct path *root)
 
 bool project_is_gone(const char *project)
 {
-    return *project == '/' && access(project, F_OK) < 0 && errno == ENOENT;
+    /* A project is recorded by its real path, so a link there now means that it has moved. */
+    struct path real;
+    return *project == '/' &&
+           (realpath(project, real.text) ? strcmp(real.text, project) != 0 : errno == ENOENT);
 }

@@ -117,10 +117,13 @@ def test_what_a_person_keeps_is_usable_in_its_project(talk, box, command):
         box.error("cat", word, env=in_conversation("next"), cwd=other)
 
 
-def test_pin_brings_an_asset_into_a_renamed_project(talk, box):
+@pytest.mark.parametrize("leaves_link", [False, True])
+def test_pin_brings_an_asset_into_a_renamed_project(talk, box, leaves_link):
     captured = talk.capture(b64(png(seed=1)))
     box.cli("add", "--name", "logo", box.file("logo.png", PNG))
-    box.project = box.project.rename(box.home / "renamed")
+    old, box.project = box.project, box.project.rename(box.home / "renamed")
+    if leaves_link:
+        old.symlink_to(box.project)
     inside, elsewhere = in_conversation("next"), box.file("../other/.git", "").parent
     for word in "logo", captured:
         assert f"agent-media pin {word}" in box.error("cat", word, env=inside)
