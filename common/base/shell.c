@@ -6,7 +6,8 @@
 #include "common/base/ascii.h"
 
 enum {
-    NESTING_MAX = 32
+    NESTING_MAX = 32,
+    ARITHMETIC_MAX = 128, /* from a shift to the end of its expression */
 };
 
 struct walker {
@@ -229,6 +230,12 @@ static bool read_redirection(struct walker *walker, struct shell_command *comman
     return true;
 }
 
+/* In $((1 << 20)), the operator starts no here-document. */
+static bool ends_arithmetic(struct span text)
+{
+    return span_has(span_before_any(span_head(text, ARITHMETIC_MAX), "(\n"), "))");
+}
+
 static void read_token(struct walker *walker, struct pending *pending, char closer)
 {
     struct span word = NO_SPAN;
@@ -236,7 +243,8 @@ static void read_token(struct walker *walker, struct pending *pending, char clos
         read_redirection(walker, &pending->command, closer))
         return;
     if (take(walker, "<<")) {
-        word = read_here_document(walker, &pending->after_documents);
+        if (!ends_arithmetic(walker->rest))
+            word = read_here_document(walker, &pending->after_documents);
     } else if (*walker->rest.ptr == '#') {
         advance(walker, span_before_any(walker->rest, "\n").len);
     } else if (!(word = read_word(walker, closer)).len) {

@@ -191,6 +191,7 @@ def test_bash_cannot_use_a_reference_as_data(talk, reference, script):
         "agent-media expand -o a.html <<'EOF'\nit's `KEY/data-uri`\nEOF\nls",
         "cat <<'EOF' | agent-media expand -o a.html > log\nKEY/data-uri\nEOF",
         'printf %s KEY/base64 |\n agent-media expand 2> log | wc -c; ls > "$TMPDIR/x.log"',
+        "agent-media expand <<EOF -o page$((n + 1)).html\nKEY/data-uri\nEOF",
         "agent-media expand < part >> a.html",
         "echo '[media omitted: REASON]' > notes.md",
         "git -C ~/src/agent-media describe",
@@ -245,6 +246,7 @@ def test_other_scripts_are_left_alone(talk, reference, script):
         ("flock /var/lock/git agent-media sync", "every asset"),
         ("chrt -i 0 strace -f agent-media publish KEY", "image/png"),
         ("sudo -u git agent-media sync", "every asset"),
+        ("(( size = 1 << 20 ))\nagent-media sync", "every asset"),
     ],
 )
 def test_a_person_agrees_before_anything_leaves(talk, reference, script, words):
