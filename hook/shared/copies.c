@@ -116,9 +116,9 @@ static bool is_input_text(const struct search *search, const struct shell_comman
 static void search_command(void *context, const struct shell_command *command)
 {
     struct search *search = context;
-    /* Our own commands take a reference as it is. What echo prints may be written over the real
-     * data, and a path that expires is no better there than a reference. */
-    if (shell_command_runs(command, "agent-media echo printf"))
+    /* Our own commands take a reference as it is. What echo prints, or a link that ln makes,
+     * may replace the real data, and a path that expires is no better there than a reference. */
+    if (shell_command_runs(command, "agent-media echo printf ln"))
         return;
     for (size_t i = 0; i < command->count; i++) {
         struct span rest = command->words[i];

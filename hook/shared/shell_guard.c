@@ -126,8 +126,9 @@ static void explain_stand_in(struct call *call, const struct reference *found)
     else if (call->host->shell_takes_paths && !call->event.script.is_powershell)
         call_say(call,
                  "For a file with the data, give a program " REFERENCE_PREFIX "%s/path as a word "
-                 "of its own, or after @ or =. To put the data in a text, use your write or edit "
-                 "tool, or `agent-media expand -o FILE <<'END'`.",
+                 "of its own, or after @ or =. That path expires, so use cp and not ln. To put the "
+                 "data in a text, use your write or edit tool, or "
+                 "`agent-media expand -o FILE <<'END'`.",
                  id);
     else
         call_say(

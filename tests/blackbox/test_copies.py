@@ -122,6 +122,7 @@ def test_a_path_works_under_a_home_whose_name_needs_quotes(tmp_path):
     [
         "echo REF > hero.png",
         "printf %s src=REF | tee page.html",
+        "ln -sf REF hero.png",
         "cat > page.html <<END\nREF\nEND",
         "cat <<< REF > page.html",
         "sed -i 's|old|src=REF|' page.html",
