@@ -83,7 +83,7 @@ struct agent_media_store {
 };
 
 /* The engine's handles are for one thread at a time, so each call borrows one. Start from `{0}`. */
-struct call {
+struct api_call {
     agent_media_store *owner;
     struct store *store;
     struct scope scope;
@@ -108,7 +108,7 @@ static struct store *borrow(agent_media_store *owner)
     return store;
 }
 
-static int call_begin(struct call *call, agent_media_store *owner, const char *scope)
+static int call_begin(struct api_call *call, agent_media_store *owner, const char *scope)
 {
     TRY(require(owner, "store"));
     TRY(require(scope, "scope"));
@@ -118,7 +118,7 @@ static int call_begin(struct call *call, agent_media_store *owner, const char *s
     return call->store ? 0 : error_memory(&last_error);
 }
 
-static void call_end(struct call *call)
+static void call_end(struct api_call *call)
 {
     if (!call->store)
         return;
@@ -132,7 +132,7 @@ static void call_end(struct call *call)
         store_free(call->store);
 }
 
-static int call_find(struct call *call, const char *id, struct asset *asset)
+static int call_find(struct api_call *call, const char *id, struct asset *asset)
 {
     TRY(require(id, "id"));
     return store_find(call->store, &call->scope, id, asset, &last_error);
@@ -157,7 +157,7 @@ static int open_folder(agent_media_store *owner, const char *dir, const char *co
         return error_set(err, -EINVAL, "the folder's name is empty; pass NULL for the usual one");
     if (dir)
         TRY(config_set(&owner->config, "DIR", dir, err));
-    CLEANUP(call_end) struct call call = {.owner = owner, .store = borrow(owner)};
+    CLEANUP(call_end) struct api_call call = {.owner = owner, .store = borrow(owner)};
     return call.store ? store_open(call.store, err) : error_memory(err);
 }
 
@@ -209,7 +209,7 @@ int agent_media_capture(agent_media_store *store, const char *scope, const char 
     TRY(clear_result(clean, "clean"));
     TRY(require(source, "source"));
     TRY(check_input((struct span){result, result_size}, "result"));
-    CLEANUP(call_end) struct call call = {0};
+    CLEANUP(call_end) struct api_call call = {0};
     TRY(call_begin(&call, store, scope));
 
     const struct capture_options options = {
@@ -237,7 +237,7 @@ int agent_media_capture(agent_media_store *store, const char *scope, const char 
 static int expand(agent_media_store *store, const char *scope, struct span input,
                   bool is_tool_input, char **expanded, size_t *expanded_size)
 {
-    CLEANUP(call_end) struct call call = {0};
+    CLEANUP(call_end) struct api_call call = {0};
     TRY(call_begin(&call, store, scope));
     const struct expand_options options = {.store = call.store, .scope = &call.scope};
     struct span value = jspan_whole(input);
@@ -272,7 +272,7 @@ int agent_media_add(agent_media_store *store, const char *scope, const char *nam
     TRY(require(bytes, "bytes"));
     if (!size)
         return error_set(&last_error, -EINVAL, "there are no bytes to add");
-    CLEANUP(call_end) struct call call = {0};
+    CLEANUP(call_end) struct api_call call = {0};
     TRY(call_begin(&call, store, scope));
 
     struct span file_name = span_after_last(span_of(name ? name : "asset"), '/');
@@ -296,7 +296,7 @@ int agent_media_read(agent_media_store *store, const char *scope, const char *id
     TRY(require(bytes, "bytes"));
     *bytes = NULL;
     TRY(require(size, "size"));
-    CLEANUP(call_end) struct call call = {0};
+    CLEANUP(call_end) struct api_call call = {0};
     TRY(call_begin(&call, store, scope));
 
     struct asset asset;
@@ -312,7 +312,7 @@ int agent_media_read(agent_media_store *store, const char *scope, const char *id
 int agent_media_describe(agent_media_store *store, const char *scope, const char *id, char **json)
 {
     TRY(clear_result(json, "json"));
-    CLEANUP(call_end) struct call call = {0};
+    CLEANUP(call_end) struct api_call call = {0};
     TRY(call_begin(&call, store, scope));
 
     struct asset asset;
@@ -341,7 +341,7 @@ int agent_media_message(agent_media_store *store, const char *scope, const char 
 {
     TRY(clear_result(json, "json"));
     TRY(check_flags(flags, AGENT_MEDIA_REFS | AGENT_MEDIA_INLINE | AGENT_MEDIA_NO_VISION));
-    CLEANUP(call_end) struct call call = {0};
+    CLEANUP(call_end) struct api_call call = {0};
     TRY(call_begin(&call, store, scope));
     CLEANUP(message_release) struct message message = {.store = call.store, .scope = &call.scope};
     TRY(configure_message(&message, format, flags));
@@ -382,7 +382,7 @@ int agent_media_queue_new(agent_media_store *store, const char *scope, const cha
     TRY(require(queue, "queue"));
     *queue = NULL;
     TRY(check_flags(flags, AGENT_MEDIA_INLINE | AGENT_MEDIA_LASTING));
-    CLEANUP(call_end) struct call call = {0};
+    CLEANUP(call_end) struct api_call call = {0};
     TRY(call_begin(&call, store, scope));
     struct message pending = {0};
     TRY(configure_message(&pending, format, flags));
@@ -428,7 +428,7 @@ static int enqueue(struct message *pending, const struct asset *asset, struct er
 static int look(agent_media_queue *queue, const char *id, struct buf *reply)
 {
     TRY(require(queue, "queue"));
-    CLEANUP(call_end) struct call call = {0};
+    CLEANUP(call_end) struct api_call call = {0};
     TRY(call_begin(&call, queue->store, queue->scope));
     struct asset asset;
     TRY(call_find(&call, id, &asset));

@@ -133,7 +133,7 @@ static int explain_refusal(const struct bucket *bucket, const struct http *answe
 
 /* ---- Requests ---- */
 
-struct call {
+struct service_call {
     const struct bucket *bucket;
     enum service service;
     struct signed_request request;
@@ -153,7 +153,7 @@ void s3_release(struct s3 *s3)
 
 static void sign(const void *context, struct buf *headers)
 {
-    const struct call *call = context;
+    const struct service_call *call = context;
     struct signer signer = bucket_signer(call->bucket, call->service == SERVICE_S3 ? "s3" : "sts");
     if (span_is(http_url_host(call->request.url), "sts.amazonaws.com"))
         signer.region = "us-east-1"; /* the global endpoint takes no other */
@@ -165,7 +165,7 @@ static void sign(const void *context, struct buf *headers)
     }
 }
 
-static int perform(struct s3 *s3, struct call call, struct error *err)
+static int perform(struct s3 *s3, struct service_call call, struct error *err)
 {
     call.bucket = &s3->bucket;
     struct http_request request = {
@@ -193,10 +193,10 @@ static int perform(struct s3 *s3, struct call call, struct error *err)
 int s3_call(struct s3 *s3, enum service service, const struct signed_request *request,
             struct error *err)
 {
-    return perform(s3, (struct call){.service = service, .request = *request}, err);
+    return perform(s3, (struct service_call){.service = service, .request = *request}, err);
 }
 
-static int call_object(struct s3 *s3, const char *key, struct call call, struct error *err)
+static int call_object(struct s3 *s3, const char *key, struct service_call call, struct error *err)
 {
     CLEANUP(buf_release) struct buf url = {0};
     endpoint_object_url(&s3->bucket.root, key, &url);
@@ -209,28 +209,29 @@ int s3_put(struct s3 *s3, const char *key, const char *type, struct span bytes, 
 {
     /* A declared type is a tool's text, and must not be able to start another header. */
     struct span first_word = {type, strcspn(type, " \t\r\n")};
-    struct call call = {
+    struct service_call call = {
         .request = {"PUT", .body = bytes, .headers = {{"content-type", first_word}}}};
     return call_object(s3, key, call, err);
 }
 
 int s3_get(struct s3 *s3, const char *key, size_t limit, struct buf *bytes, struct error *err)
 {
-    TRY(call_object(s3, key, (struct call){.request.method = "GET", .object_max = limit}, err));
+    TRY(call_object(s3, key, (struct service_call){.request.method = "GET", .object_max = limit},
+                    err));
     *bytes = buf_take(&s3->http.body);
     return 0;
 }
 
 int s3_delete(struct s3 *s3, const char *key, struct error *err)
 {
-    int code = call_object(s3, key, (struct call){.request.method = "DELETE"}, err);
+    int code = call_object(s3, key, (struct service_call){.request.method = "DELETE"}, err);
     return code == -ENOENT ? 0 : code;
 }
 
 enum presence s3_presence(struct s3 *s3, const char *key)
 {
     s3->http.status = 0;
-    if (call_object(s3, key, (struct call){.request.method = "HEAD"}, NULL) == 0)
+    if (call_object(s3, key, (struct service_call){.request.method = "HEAD"}, NULL) == 0)
         return OBJECT_PRESENT;
     int status = s3->http.status;
     if (status == 404)
