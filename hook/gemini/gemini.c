@@ -70,14 +70,16 @@ static void add_blocks(struct buf *out, struct span content)
 
 /* ---- Events ---- */
 
-/* The host drops a leading "@" unless a file has it. Where a file is still not found, the host may
- * decode the path as a URL, or search the workspace for the file to edit. We do not follow it
- * there. */
+/* The host takes "~" for an ordinary name, and drops a leading "@" unless a file has it. Where a
+ * file is still not found, the host may decode the path as a URL, or search the workspace for the
+ * file to edit. We do not follow it there. */
 static void resolve_path(struct call *call)
 {
     struct event *event = &call->event;
     struct span named = jspan_inner(event->named_path);
     struct path given;
+    if (span_starts(named, "~/") && jspan_copy(event->named_path, given.text, sizeof given.text))
+        path_format(&event->path, NULL, "%s/%s", event->cwd.text, given.text);
     if (event->role == TOOL_SHELL || !named.len || access(event->path.text, F_OK) == 0)
         return;
     if (*named.ptr == '@' && jspan_copy(event->named_path, given.text, sizeof given.text))

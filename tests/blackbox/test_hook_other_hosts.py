@@ -94,6 +94,14 @@ def test_gemini_resolves_a_path_as_the_host_does_or_asks_for_an_absolute_one(box
     )
 
 
+def test_gemini_takes_a_tilde_for_an_ordinary_name(box):
+    box.file("~/a.html", f"<{data_uri(PICTURE)}>")
+    box.file("../a.html", f"<{data_uri(png(seed=1))}>")
+    shown = {"llmContent": "<data:image/png;base64,"}
+    read = gemini(box, "AfterTool", "read_file", {"file_path": "~/a.html"}, tool_response=shown)
+    assert box.cli("cat", ids_in(read["reason"])[0]).stdout == PICTURE
+
+
 def test_a_gemini_subagent_that_never_reports_back_is_forgotten_at_the_next_prompt(box):
     def uses_relay():
         response = {"llmContent": data_uri(PICTURE)}
