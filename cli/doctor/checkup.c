@@ -397,7 +397,8 @@ bool checkup_run(const struct site *site, const struct config *config, bool expe
     bool has_guard =
         registered_guards_writes(host, NULL) || registered_guards_writes(host, site->project.text);
     const char *const *marketplace = KEYS("enabledPlugins", MARKETPLACE_PLUGIN);
-    if (!has_ours && hooks <= 1 && node_says(checkup_setting(&checkup, marketplace), "true")) {
+    if (host_has_hooks(host) && !has_ours && hooks <= 1 &&
+        node_says(checkup_setting(&checkup, marketplace), "true")) {
         REPORT(&checkup, VERDICT_OK, "the plugin from the marketplace is enabled");
         check_servers(&checkup);
     } else if (has_guard && !has_ours &&

@@ -191,6 +191,13 @@ def test_settings_that_turn_nothing_off_are_fine(box):
     assert found(box, "warning") == ""
 
 
+def test_the_marketplaces_plugin_does_not_protect_copilot(box):
+    write(
+        box.home / ".copilot/settings.json", {"enabledPlugins": {"agent-media@agent-media": True}}
+    )
+    assert "not set up" in found(box, "problem", "copilot")
+
+
 def test_our_server_turned_off_in_its_entry_is_a_problem(box):
     box.cli("install", "opencode")
     with edited(box.home / USER_FILE["opencode"]) as settings:
