@@ -5,12 +5,16 @@
 
 enum {
     BACKSLASHES_MAX = 64,
-    SIGNATURE_REACH = 2048, /* from a signature to the first NUL, with its escapes */
-    TEXT_REACH = 64 * 1024, /* of the text inside a file, as between a PDF's start and a stream */
-    CONTROL_GAP_MAX = 256,  /* one byte in 15 of compressed data is a control character */
-    READABLE_MIN = 12,      /* characters in a row, which chance gives once in 100,000 */
+    /* The greatest distance from a signature to the first NUL, counting escapes. */
+    SIGNATURE_REACH = 2048,
+    /* The longest text inside a file, such as that between a PDF's start and its first stream. */
+    TEXT_REACH = 64 * 1024,
+    /* The longest gap between control characters. Compressed data has one in every 15 bytes. */
+    CONTROL_GAP_MAX = 256,
+    /* This many readable characters in a row are text. Chance gives that once in 100,000 times. */
+    READABLE_MIN = 12,
     CONTROLS_MIN = 4,
-    SKIPPED_MAX = 32, /* by the "." of a pattern */
+    SKIPPED_MAX = 32, /* the most characters that a pattern's "." skips */
 };
 
 enum {

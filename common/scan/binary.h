@@ -18,7 +18,8 @@ struct binary_reader {
     const char *resumes;  /* where the search for more pieces of the last file goes on; or NULL */
     const char *mime;
     int depth; /* how many times that file is escaped as a JSON string */
-    const char *pdf_reached[BINARY_DEPTH_MAX + 1]; /* by depth: how far a PDF's end was sought */
+    /* For each depth, how far we have searched for the end of a PDF. */
+    const char *pdf_reached[BINARY_DEPTH_MAX + 1];
 };
 
 struct binary_piece {

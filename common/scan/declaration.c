@@ -79,9 +79,8 @@ static struct span find_scheme(struct span head)
     return NO_SPAN;
 }
 
-/* `text` was found by searching backwards, so it counts only if it is one header with no end of a
- * string, tag or line in it. draw.io leaves ";base64" out, since a semicolon would end its style.
- */
+/* `text` was found by searching backwards, so it is a header only if no string, tag or line ends
+ * inside it. draw.io leaves ";base64" out, since a semicolon would end its style. */
 static enum declared read_header(struct span text, char type[MIME_SIZE])
 {
     CLEANUP(buf_release) struct buf plain = {0};

@@ -6,7 +6,8 @@
 
 enum declared {
     DECLARED_NOT,
-    DECLARED_TEXT,  /* it is a file, either encoded or as it is: "mimeType":"text/csv" */
+    /* It is a file, which may or may not be encoded, as with "mimeType":"text/csv". */
+    DECLARED_TEXT,
     DECLARED_DATA,  /* it is encoded bytes, of any kind: "encoding":"base64", a mail's part */
     DECLARED_MEDIA, /* a data URI, or a member that holds media */
 };

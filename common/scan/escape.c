@@ -5,7 +5,7 @@
 
 enum {
     BACKSLASHES_MAX = 64, /* even, so that a longer row of them is read in whole pairs */
-    NESTING_MAX = 4,      /* of %2525 and &amp;amp; */
+    NESTING_MAX = 4,      /* levels of escaping, as in %2525 and &amp;amp; */
 };
 
 static struct escaped_char char_of(int code, size_t len)

@@ -8,12 +8,14 @@
 enum {
     PIECE_MAX = 65536,
     WORD_MIN = 3,
-    HEAD_CHARS = 8 /* a piece that starts as the first did is the next file */
+    /* A piece that repeats this many of the first piece's characters starts another file. */
+    HEAD_CHARS = 8
 };
 
 struct joint {
     struct span gap;
-    size_t mark; /* 1 if the gap starts with a plus sign, as psql ends a line that goes on */
+    /* 1 if the gap starts with the plus sign that psql puts at the end of a continued line. */
+    size_t mark;
 };
 
 struct pieces {

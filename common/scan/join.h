@@ -1,5 +1,5 @@
-/* Reads a file whose base64 is cut into pieces with the same text, the gap, between each two. A gap
- * may be `";\ns += "`, `<br>`, a table's border or a terminal's colour codes. Since it could be
+/* Reads a file whose base64 is cut into pieces that are all separated by the same text, the gap. A
+ * gap may be `";\ns += "`, `<br>`, a table's border or a terminal's colour codes. Since it could be
  * anything, the pieces count only if together they make one whole file. */
 #pragma once
 

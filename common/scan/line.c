@@ -73,7 +73,8 @@ void decoder_add(struct decoder *decoder, struct line line)
             add_plain(decoder, (struct span){&next.c, 1});
         rest = span_skip(rest, plain + next.len);
     }
-    /* An unfinished quad is decoded too, and again when the next line finishes it. */
+    /* An unfinished group of four symbols is decoded now, and again when the next line finishes
+     * it. */
     size_t held = decoder->symbols % 4;
     memset(decoder->carry + held, 'A', 4 - held);
     decode(decoder->out, decoder->carry, held > 0);

@@ -17,8 +17,8 @@ struct line line_read(struct span text, enum byte_class *alphabet, size_t most);
 /* Like line_read(), but accepts both alphabets at once. */
 struct line line_read_any(struct span text, size_t most);
 
-/* A decoder overwrites `out`. Past `size_max` bytes it only counts. A copy of it stays valid while
- * lines are added to the original, so going back to the copy undoes them. */
+/* A decoder overwrites `out`. After `size_max` bytes, it counts bytes and does not store them. To
+ * undo some lines, copy the struct before adding them, and go back to that copy. */
 struct decoder {
     struct buf *out;
     size_t size_max;

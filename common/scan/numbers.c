@@ -5,15 +5,15 @@
 #include "common/scan/separator.h"
 
 enum {
-    HEX_WIDTH_MAX = 256,    /* a longer line is a file of its own */
-    ENDING_CHECKS_MAX = 16, /* each costs a walk of the whole file */
+    HEX_WIDTH_MAX = 256,    /* a longer line holds a whole file, and is not wrapped */
+    ENDING_CHECKS_MAX = 16, /* a limit, since each check reads the whole file */
     INDENT_MAX = 128,
 };
 
 const char *hex_find_start(struct span before, struct span line)
 {
-    /* The first two digits after "\x" read as one escaped character, which may or may not be a
-     * symbol of base64, and so part of the line. */
+    /* "\x" and the first two digits were read as one escaped character. So `line` includes them
+     * only if that character happens to be one of base64's. */
     struct span escape = span_tail(before, strlen("\\x00"));
     if (span_starts(escape, "\\x") && span_number(span_skip(escape, 2), 2, 16) >= 0)
         return escape.ptr + 2;
@@ -62,7 +62,8 @@ struct run hex_read(struct span text, const struct run_options *options, struct 
 {
     struct run run = {.text = span_head(text, 0)};
     struct span margin = separator_lead(options->before);
-    size_t width = 0; /* of the second line, as the first may share its own with other text */
+    /* The width is that of the second line, since other text may precede the first. */
+    size_t width = 0;
     int checks = ENDING_CHECKS_MAX;
     buf_truncate(scratch, 0);
     for (struct span line = hex_line(text); line.len;) {
@@ -102,7 +103,7 @@ static bool accept_word(struct span *rest, const char *word, const char *sign)
     return escaped_accept(rest, sign);
 }
 
-/* The same, backwards: `sign` precedes `word`. */
+/* Like accept_word(), but backwards from the end of `*before`. Here `sign` precedes `word`. */
 static bool drop_word(struct span *before, const char *sign, const char *word)
 {
     *before = escaped_trim_end(*before, BLANKS "\"':", INDENT_MAX);

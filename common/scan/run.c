@@ -6,9 +6,10 @@
 #include "common/scan/separator.h"
 
 enum {
-    LONG_LINE = 256, /* wrapped lines are rarely this long, so the next needs evidence */
+    /* Wrapped lines are rarely this long, so the next line must pass continues_long_line(). */
+    LONG_LINE = 256,
     WORD_MAX = 32,
-    ENDING_CHECKS_MAX = 16, /* each costs a walk of the whole file */
+    ENDING_CHECKS_MAX = 16, /* a limit, since each check reads the whole file */
 };
 
 /* The state of reading. It is copied before a line is tried, and restored if that line does not
@@ -198,7 +199,7 @@ static bool continues_long_line(const struct reader *before, const struct reader
     enum ending was = ending_of(before);
     if (last_line_has_signature(before, reader))
         return false;
-    if (was == ENDING_HERE) /* as audio does after every frame */
+    if (was == ENDING_HERE) /* an audio file may end after any frame */
         return reader->last.symbols == before->last.symbols;
     if (was == ENDING_MISSING && ending_of(reader) != ENDING_MISSING)
         return true;

@@ -9,10 +9,11 @@ enum {
 };
 
 struct run_options {
-    struct span before;                /* the text that precedes it, for its margin */
+    /* The text before the run, which may hold a prefix that its lines repeat. */
+    struct span before;
     const struct media_format *format; /* if known, its structure says where the file ends */
-    size_t symbols_max;                /* to read only its head; 0 for all of it */
-    size_t size_max;                   /* a larger one is measured, and not decoded */
+    size_t symbols_max;                /* read only this many symbols; 0 reads all */
+    size_t size_max;                   /* a larger file is measured, and not decoded */
     bool is_fragment;                  /* its start is missing, so any padding may end it */
 };
 

@@ -12,11 +12,13 @@
 #include "common/scan/signed_url.h"
 
 enum {
-    PROBE_REACH = 128, /* into a line: a payload may follow a path, or the + of a diff */
+    /* How far into a line we look for a payload, which may follow a path or the + of a diff. */
+    PROBE_REACH = 128,
     NEXT_LINE_REACH = 256,
-    SIGNATURE_SYMBOLS = SIGNATURE_BYTES / 3 * 4, /* a probe needs them on the line */
+    /* The symbols that encode a signature, which must be on one line. */
+    SIGNATURE_SYMBOLS = SIGNATURE_BYTES / 3 * 4,
     REFUSALS_MAX = 4,
-    LINE_BREAK_MAX = 16, /* with its indentation */
+    LINE_BREAK_MAX = 16, /* with the next line's indentation */
     UNDECODED_CHARS_MIN = 6 << 20,
 };
 
@@ -25,7 +27,7 @@ void scanner_release(struct scanner *scanner)
     buf_release(&scanner->scratch);
 }
 
-/* From the end of the last payload to `at`. */
+/* The text from the end of the last payload to `at`. */
 static struct span text_before(const struct scanner *scanner, const char *at)
 {
     return span_between(scanner->text.ptr + scanner->last_end, at);
@@ -36,7 +38,7 @@ static struct span text_from(const struct scanner *scanner, const char *at)
     return span_from(scanner->text, at);
 }
 
-/* Make `bytes` the scanner's scratch space, and leave it empty. */
+/* Move the memory of `bytes` to the scanner's scratch space. */
 static void keep_bytes(struct scanner *scanner, struct buf *bytes)
 {
     buf_release(&scanner->scratch);
@@ -195,7 +197,7 @@ static bool is_data(const struct candidate *candidate)
            candidate->declaration.declared == DECLARED_DATA;
 }
 
-/* Data that is not media stays if it is short, or may be a credential. */
+/* Data that is not media is left in the text if it is short, or may be a credential. */
 static bool is_worth_taking(const struct scanner *scanner, const char *value, size_t symbols)
 {
     return (symbols >= LONG_PAYLOAD_CHARS_MIN ||
@@ -203,7 +205,7 @@ static bool is_worth_taking(const struct scanner *scanner, const char *value, si
            !declaration_is_secret(text_before(scanner, value));
 }
 
-/* Replace `run` if it is only the first piece of a file, and say whether it was. */
+/* If `run` is only the first piece of a file, extend it over all the pieces and return true. */
 static bool join_pieces(struct scanner *scanner, struct candidate *candidate, struct run *run)
 {
     const char *start = candidate->start;
@@ -246,7 +248,8 @@ static bool is_peek(const struct scanner *scanner, const struct candidate *candi
            candidate->format->extent(run->bytes) == EXTENT_UNKNOWN;
 }
 
-/* Where the payload is nothing but the base64 of a file, take that file. */
+/* If the payload decodes to nothing but the base64 of a file, decode it again and take that
+ * file. */
 static void decode_again(struct scanner *scanner, const struct run *outer, struct payload *payload)
 {
     CLEANUP(buf_release) struct buf bytes = {0};
@@ -597,7 +600,7 @@ static bool is_inside_wrapping(struct scanner *scanner, struct line line)
     return scanner->lines.count > 2;
 }
 
-/* Move to the next stretch of bytes that could spell base64, unless in one already. */
+/* Move to the next stretch of bytes that could be base64, unless the scanner is already in one. */
 static void find_run(struct scanner *scanner)
 {
     if (scanner->at < scanner->run_end)

@@ -21,8 +21,8 @@
  *     "stdout":"iVBORw0KGgo...\nk3Jd8f...\nAAAASUVORK5CYII=\ndone"
  *
  * 1. cluster_find() stops at the first line, since it and the next ones are long enough together.
- * 2. The first 16 decode to PNG's signature. read_head() decodes 4 KB, and the header parses, so
- *    the payload is proven. It has to be, since the name "stdout" declares nothing.
+ * 2. Its first 16 characters decode to PNG's signature. read_head() decodes 4 KB, and the header
+ *    parses, so the payload is proven. It has to be, since the name "stdout" declares nothing.
  * 3. run_read() takes each line that has the same width and follows the same "\n", then the short
  *    last line and its padding. Without padding, the PNG's own end would tell "done" from base64.
  * 4. scanner_next() returns the span from "iVBOR" to "=", and the bytes. The next call goes on
@@ -49,10 +49,12 @@ struct payload {
     enum payload_state state;
     enum reference_form form; /* never FORM_DATA_URI: the header is for the caller to judge */
     struct span text;         /* with the header of a data URI */
-    struct span base64;       /* without it, in whatever spelling `form` names */
-    struct span gap;   /* what stands between its first two lines or pieces, if it has several */
-    struct span quote; /* of FORM_BYTE_ARRAY: what makes a string of its replacement */
-    int depth;         /* of PAYLOAD_BINARY: how many times it is escaped as a JSON string */
+    struct span base64;       /* without that header, in the encoding that `form` names */
+    struct span gap; /* what stands between its first two lines or pieces, if it has several */
+    /* For FORM_BYTE_ARRAY: the quote to put around its replacement, to make that a string. */
+    struct span quote;
+    /* For PAYLOAD_BINARY: how many times it is escaped as a JSON string. */
+    int depth;
     size_t size;
     struct span bytes; /* if whole or broken; valid until the next scanner_next() */
     bool is_undecoded; /* `base64` is large and plain, so `bytes` is absent */
@@ -70,33 +72,37 @@ static inline bool payload_is_stump(const struct payload *payload)
 struct scanner {
     struct span text;
     size_t size_max;
-    size_t symbols_max; /* to learn only whether there may be a payload; 0 to read all of each */
+    /* Read only this much of each payload, to learn whether there may be one. 0 reads all. */
+    size_t symbols_max;
     const char *fields; /* more members that hold only media, with commas between; or NULL */
-    struct span known_heads; /* SIGNATURE_BYTES each: what starts with one counts as declared */
-    bool is_declared;        /* all of the text is base64, such as a media block's data */
+    /* The first SIGNATURE_BYTES of some known files. Data that starts with one counts as
+     * declared. */
+    struct span known_heads;
+    bool is_declared; /* all of the text is base64, such as a media block's data */
     bool may_leave_undecoded;
     bool is_file; /* the model may edit the text, so code between pieces must stay visible */
 
     /* What the scanner noticed on its way. It saves the caller a second pass over a text with no
      * payload. */
-    bool saw_long_query; /* as a signed URL has */
+    bool saw_long_query; /* a long query string, as a signed URL has */
     bool saw_block_type; /* a member "type" that is not "text" */
 
     size_t at;
-    size_t run_end;  /* of the stretch of base64-like bytes that `at` is in */
+    size_t run_end;  /* the end of the base64-like bytes that `at` is in */
     size_t mark_at;  /* where the search for marks goes on: see simd->find_mark() */
-    size_t last_end; /* of the last payload */
-    bool was_cut;    /* the last payload, by a tool or host */
+    size_t last_end; /* where the last payload ended */
+    bool was_cut;    /* a tool or a host cut the last payload short */
     struct {
         const char *end;
         size_t width;
         size_t count;
-    } lines; /* the last few that had one width, and started no payload */
+    } lines; /* the latest lines of equal width that started no payload */
     /* How far failed attempts have read, so that no later line starts the same one again. */
     const char *measured_end;
     const char *joined_end;
     const char *hex_end;
-    const char *refused_end; /* of a file that was left in the text, with all that is inside it */
+    /* The end of a file that was left in the text. Nothing inside it is taken either. */
+    const char *refused_end;
     struct refusals {
         size_t until;
         int count;
@@ -107,5 +113,6 @@ struct scanner {
 
 void scanner_release(struct scanner *scanner);
 
-/* False at the end, and when out of memory, which `scanner->scratch.failed` then says. */
+/* Returns false at the end of the text, or when memory runs out, which sets
+ * `scanner->scratch.failed`. */
 bool scanner_next(struct scanner *scanner, struct payload *payload);

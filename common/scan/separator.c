@@ -28,7 +28,7 @@ static char take_alike(struct span *lead, struct span *line)
     return (char)(found.c ? found.c : '?');
 }
 
-/* Skip the longest start of `lead` that `*rest` repeats and that cannot be base64 itself. */
+/* Skip the margin: the longest prefix of `lead` that `*rest` repeats and that cannot be base64. */
 static struct span skip_margin(struct span *rest, struct span lead)
 {
     struct span margin = NO_SPAN;

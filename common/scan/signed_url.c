@@ -7,7 +7,7 @@
 #include "common/scan/escape.h"
 
 enum {
-    PATH_REACH = 4096 /* from the question mark back to the scheme */
+    PATH_REACH = 4096 /* how far before the question mark a URL may start */
 };
 
 /* A provider is recognised by two query parameters. The parameter `expires` holds a time, or a

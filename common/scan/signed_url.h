@@ -28,7 +28,7 @@ bool signed_url_parse(struct span url, struct signed_url *parsed);
 /* A quick test: might the question mark at `mark` in `text` be part of a signed URL? */
 bool signed_url_may_hold(struct span text, const char *mark);
 
-/* Take the next one from `*rest`, where it may be escaped for JSON or HTML. `*text` is where it
- * stands, and `url` is set to the URL itself. */
+/* Take the next signed URL from `*rest`, where it may be escaped for JSON or HTML. `*text` is set
+ * to its span in the text, and `url` to the URL without those escapes. */
 bool signed_url_next(struct span *rest, struct span *text, struct buf *url,
                      struct signed_url *parsed);

@@ -141,7 +141,8 @@ static void write_result(struct call *call)
     splice_apply(&call->answer.result.edits, call->event.response, &call->answer.output);
 }
 
-/* The mod removes each notice that it draws, but it is not shown every result. */
+/* The mod deletes each notice's file once it has drawn it. It does not see every result, so some
+ * files are left over. */
 static void remove_unread_notices(const char *folder)
 {
     CLEANUP(closedirp) DIR *dir = opendir(folder);

@@ -7,7 +7,7 @@
 int claude_describe_read(struct call *call);
 void claude_describe_refused_read(struct call *call);
 
-/* Give the answer the output of such a Read. Call it only if the answer changes the text. */
+/* Set the answer's output for such a Read. Call it only if the answer changes the text. */
 void claude_write_read(struct call *call);
 
 /* fork.c: if this conversation is a fork, let its scope see what its ancestors had when it left

@@ -1,5 +1,6 @@
-/* No event names a fork's parent. Its transcript does: the history is copied into it, and each
- * copied reply of the model keeps the id of the conversation that asked for it. */
+/* No event names the conversation from which another was forked, but the fork's transcript does.
+ * The history is copied into it, and each copied reply of the model keeps the id of the
+ * conversation that asked for it. */
 #include <stdio.h>
 #include <sys/stat.h>
 

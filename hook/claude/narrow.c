@@ -50,9 +50,9 @@ static struct span apply(struct cut cut, const struct buf *text)
     return span_skip(span_head(buf_span(text), text->len - cut.tail), cut.head);
 }
 
-/* Can `part` be the old or the new text of the narrower Edit? Text that the model itself wrote
- * holds no payload, so it must come from there. It must not be empty, which means something else to
- * the client, or hold a reference, which would be expanded again. */
+/* Can `part` be the old or the new text of the narrower Edit? It must occur in what the model
+ * itself wrote, which shows that it holds no payload. It must not be empty, which means something
+ * else to the client, or hold a reference, which would be expanded again. */
 static bool is_plain_part(struct span part, struct span written)
 {
     CLEANUP(buf_release) struct buf text = {0};

@@ -3,7 +3,7 @@
 #include "hook/shared/excerpt.h"
 
 enum {
-    HOST_FILE_SIZE_MAX = 256 * 1024, /* Read refuses a larger one */
+    HOST_FILE_SIZE_MAX = 256 * 1024, /* Read refuses a larger file */
     /* The host takes a reply of any size, so this stands in for its cap of 25,000 tokens. */
     CLEAN_CHARS_MAX = 80000,
     CELL_OUTPUT_MAX = 10000, /* the host leaves out a cell's outputs when they are longer */

@@ -31,8 +31,9 @@ static bool is_result_of(const char *project, struct span id, const char *path)
            own.st_ino == named.st_ino;
 }
 
-/* With --no-session-persistence there is no transcript, and the folder has a random id that no
- * event names. So take a file that was just written, in a folder that has no transcript either. */
+/* With --no-session-persistence there is no transcript, and the results go in a folder with a
+ * random id that no event names. So accept a file that was just written, if its folder has no
+ * transcript either. */
 static bool is_unsaved_result(const struct event *event, const char *project, const char *path)
 {
     struct path folder = path_parent(path_parent(path).text);

@@ -43,7 +43,7 @@ static void describe_result(struct call *call)
     event_add_part(event, text, INPUT_TEXT);
 }
 
-/* An event does not name itself, so its members decide. */
+/* An event has no name, so we tell its kind from its members. */
 static int read_event(struct call *call, struct span *rest)
 {
     static const struct event_members members = {
@@ -77,7 +77,7 @@ static int read_event(struct call *call, struct span *rest)
     /* A subagent's task is a prompt too, but a model wrote it. */
     if (prompt.ptr && !*event->agent)
         event->typed = jspan_get(event->whole, "prompt");
-    /* The host's tools read the temporary folder unasked. */
+    /* The host's tools read the temporary folder without asking the person. */
     if (event->stage == STAGE_BEFORE && span_has(event->input, REFERENCE_PREFIX))
         for (int i = 0; i < SPARE_DIRS && store_spare_dir(i, &event->copies_folder, NULL) < 0; i++)
             *event->copies_folder.text = '\0';
@@ -93,7 +93,7 @@ static int read_event(struct call *call, struct span *rest)
 static void limit_expansion(struct call *call)
 {
     bool is_other = call->event.role == TOOL_OTHER;
-    /* Our proxy expands a wrapped server's arguments where the history does not see it. */
+    /* Leave a wrapped server's arguments to our proxy, whose expansion stays out of the history. */
     if (call->answer.input.len && is_other &&
         registered_tool_is_proxied(call->host, call->event.cwd.text, call->event.tool))
         buf_release(&call->answer.input);

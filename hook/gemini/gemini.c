@@ -14,7 +14,7 @@
 
 #define RELAY_CALL "mcp_" RELAY_SERVER_NAME "_" RELAY_TOOL_NAME
 #define SUBAGENT_TOOL "invoke_agent"
-#define COMPARED_SIZE 256 /* of a file's start, which comes before any cut */
+#define COMPARED_SIZE 256 /* how much of a file's start is compared; the host cuts only later */
 
 /* ---- From Gemini's parts to MCP content blocks ---- */
 

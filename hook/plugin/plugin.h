@@ -4,8 +4,8 @@
 
 #include "hook/shared/adapter.h"
 
-/* For a host's adapter that describes its own results. The first reads all but the result. The
- * second appends the whole reply, and returns 0. */
+/* These two are for a host's adapter that describes its own results. The first reads all of an
+ * event but its result. The second appends the whole reply, and returns 0. */
 int plugin_read_event(struct call *call, struct span *rest);
 int plugin_write_reply(struct call *call, struct buf *out);
 

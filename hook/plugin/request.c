@@ -23,9 +23,10 @@
  * edits, and NAME is the last reply whose thinking was left out. */
 #define FACT_EDITS "edits"
 
-/* For the system prompt, the tools and the JSON around the messages, which we are not shown. */
+/* Room for the system prompt, the tools and the JSON around the messages, which we are not
+ * shown. */
 #define UNSEEN_BYTES_MAX MB
-/* For the text that takes an item's place. */
+/* Room for the text that takes an item's place. */
 #define REFERENCE_BYTES 256
 
 /* One reply of the model, with all that follows it before the next. The first turn has no reply. */
@@ -40,7 +41,7 @@ struct item {
     bool is_known;
     enum block_kind kind;
     uint64_t size; /* as base64 */
-    uint64_t side; /* an image's longer one, in pixels */
+    uint64_t side; /* an image's longer side, in pixels */
     uint64_t pages;
     bool is_refused;  /* the provider would not take it even alone */
     bool is_replaced; /* it is refused, or it has been shed */
@@ -157,7 +158,9 @@ enum measure {
     PDFS,
     PDF_BYTES,
     PAGES,
-    LARGE_IMAGES, /* too large to be one of many: not limited, but they lower the limit on IMAGES */
+    /* Images too large for a request that has many. They have no limit of their own, but lower the
+     * limit on IMAGES. */
+    LARGE_IMAGES,
     MEASURE_COUNT
 };
 
@@ -233,8 +236,8 @@ static void choose_replaced(struct request *request)
             uint64_t limit = limit_of(request, &tally, measure);
             if (tally.totals[measure] <= limit)
                 continue;
-            /* The newest item, and those that the model has yet to see, go only if they must. The
-             * last of this turn is always sent once. */
+            /* The newest item, and those that the model has yet to see, are shed only if nothing
+             * else makes the request fit. The last item of this turn is always sent once. */
             shed(request, &tally, measure, limit / 2, MIN(start, end - 1));
             shed(request, &tally, measure, limit, end > start ? end - 1 : end);
         }
@@ -248,7 +251,7 @@ static bool lacks_text(const struct item *item)
     return item->is_replaced && !item->text.len;
 }
 
-/* The saved conversation still has the bytes, so none need be rescued. */
+/* The saved conversation still has the bytes, so the note needs no copy of them. */
 static void write_note(struct item *item, const char *opening, const char *reason)
 {
     buf_printf(&item->text, OMISSION_PREFIX "the %s cannot be shown, because %s%s]",
@@ -262,7 +265,7 @@ static void write_reference(const struct call *call, struct item *item, const st
     asset_summarise(out, asset);
     buf_printf(out, ") is not shown here, because %s.",
                item->is_refused ? item->check.fault.text : "the request would be too large");
-    /* The read tool would bring back what the provider refuses. */
+    /* For a refused item, do not advise the read tool, which would return the same bytes. */
     struct advice look = legend_look_advice(item->is_refused ? &unknown_host : call->host,
                                             call->config, asset->media.mime, asset->id);
     bool is_blind = call->config->no_vision && !call->config->vision.url;
@@ -294,7 +297,8 @@ static void stage(struct store_batch *batch, struct item *item)
         write_note(item, "it could not be stored: ", err.text);
 }
 
-/* False if it was counted before, since a resume sheds the same media again. */
+/* Add a shed item to the statistics. Returns false if it was counted before, as happens when a
+ * resumed conversation sheds the same media again. */
 static bool count_saving(struct store *store, const struct item *item, const struct asset *asset)
 {
     int64_t times = 0;
@@ -356,8 +360,8 @@ static int write_texts(struct request *request)
  * the last request's edits and how far thinking was left out. Without that fact, as in a fork, any
  * edit counts as new, which costs the thinking once and is always valid. */
 
-/* These makers copy Anthropic's API, with its signatures, but refuse a tool call that comes back
- * without its thinking. */
+/* These providers copy Anthropic's API, with its signatures, but refuse a history in which a tool
+ * call lacks its thinking. */
 static bool needs_all_thinking(const struct event_model *model)
 {
     static const char *const makers[] = {"deepseek", "kimi", "moonshot"};
@@ -384,8 +388,8 @@ static void describe_edits(const struct item *items, size_t count, struct buf *o
     buf_printf(out, "%zu %s ", count, format_sha256(buf_span(&all)).text);
 }
 
-/* How many turns to strip, given the last request's `fact`. That is as many as last time, unless an
- * edit that precedes some thinking is not as it was then. */
+/* How many turns lose their thinking, given the `fact` that the last request stored. It is as many
+ * as last time, unless an edit that precedes some thinking has changed since then. */
 static size_t choose_stripped(const struct request *request, const struct buf *fact)
 {
     const struct turn *turns = request->turns;

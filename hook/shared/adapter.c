@@ -61,7 +61,8 @@ static int read_input(struct call *call)
     return buf_check(&event->script_text, &call->err);
 }
 
-/* The row that tells `install` which events to register also says what each is for. */
+/* The host's row in host_table.c lists the events that `install` registers, and what each is
+ * for. */
 static enum stage stage_of(const struct call *call)
 {
     static const enum stage stages[] = {[HOOK_CHECKS_INPUT] = STAGE_BEFORE,

@@ -10,7 +10,7 @@ struct event_members {
     const char *name, *session, *agent, *tool, *call_id, *transcript, *input, *response;
 };
 
-/* Claude Code's, which Codex and Gemini CLI have too. */
+/* The names that Claude Code, Codex and Gemini CLI all use. */
 extern const struct event_members common_event_members;
 
 /* Take one event from `*rest`, and fill in all that `members` and the host's row can tell. The
@@ -20,7 +20,7 @@ int event_read(struct call *call, struct span *rest, const struct event_members 
 /* Take `named`, a JSON string, as the event's path. A relative one starts at the event's folder. */
 void event_set_path(struct event *event, struct span named);
 
-/* For a host that gives its calls no ids: one that is the same before and after the call. */
+/* For a host that gives its calls no ids, make one that is the same before and after the call. */
 void event_make_call_id(struct event *event);
 
 static inline bool event_is(const struct event *event, const char *name)
@@ -31,8 +31,8 @@ static inline bool event_is(const struct event *event, const char *name)
 /* An absent `text` is skipped. */
 void event_add_part(struct event *event, struct span text, enum input_kind kind);
 
-/* Say that the result is lines of the event's file, which the host may have cut. Each is a JSON
- * number or absent, and `last` counts only if `count` is absent. */
+/* Record that the result is lines of the event's file, which the host may have cut. Each span is a
+ * JSON number or absent, and `last` is used only if `count` is absent. */
 void event_set_lines(struct call *call, struct span first, struct span count, struct span last);
 
 /* The text after the first `mark`, before it, or between it and the next `closing`. Each is absent
@@ -53,14 +53,15 @@ static inline bool answer_is_empty(const struct answer *answer)
     return !answer->input.len && !answer->output.len && !answer->context.len && !answer->notice.len;
 }
 
-/* Append the new form of a first part that is plain text. */
+/* Append the cleaned text of the result's first part, which must be plain text. */
 void answer_add_text(struct answer *answer, struct span part, struct buf *out);
 
 /* Add a member to the object that `out` ends inside. Nothing is added if the value is empty. */
 void reply_add_json(struct buf *out, const char *key, const struct buf *json);
 void reply_add_text(struct buf *out, const char *key, const struct buf *text);
 
-/* Add the decision with its reason, or else the context, by the names that Claude Code uses. */
+/* Add the decision with its reason, or else the text for the model, under the member names that
+ * Claude Code uses. */
 void reply_add_verdict(struct buf *out, const struct answer *answer);
 
 /* Append a whole reply in Claude Code's layout, unless there is nothing to say. Returns 0. */

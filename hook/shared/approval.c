@@ -110,9 +110,9 @@ static void ask_about(struct call *call, const char *effect, const struct shell_
         buf_printf(&call->answer.context, " and %zu more", arguments->count - OPERANDS_SHOWN_MAX);
 }
 
-/* Any program may run its arguments, as flock and ssh do. So our name and a command that uploads
- * count anywhere, except as the folder in `make -C DIR`, and after a few programs that are often
- * given our name as mere text. */
+/* Any program may run its arguments, as flock and ssh do. So we ask wherever our name is followed
+ * by a command that uploads. The exceptions are a folder of our name, as in `make -C DIR`, and a
+ * few programs that are often given our name as mere text. */
 static void ask_about_command(void *context, const struct shell_command *command)
 {
     struct inquiry *inquiry = context;

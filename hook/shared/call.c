@@ -14,7 +14,7 @@ enum {
 
 _Atomic(const char *) call_late_reply;
 
-/* Look after the store. Whatever can take long is left to a process in the background. */
+/* Start the store's upkeep. Whatever can take long is left to a process in the background. */
 static void start_chores(struct store *store)
 {
     CLEANUP(closep) int lock = store_tidy(store);
@@ -91,7 +91,8 @@ int call_find_scope(struct call *call)
 {
     const struct event *event = &call->event;
     const char *conversation = event->session;
-    /* As the host's servers and shells do, so that all three agree. */
+    /* Take the conversation from the environment, as our MCP server and commands do on this host,
+     * so that all three use the same scope. */
     if (call->host->shares_project_scope)
         host_of_environment(&conversation);
     TRY(scope_of_call(&call->scope, call->config, conversation,
@@ -149,7 +150,8 @@ void call_deny(struct call *call)
 
 bool call_is_own_tool(const struct call *call, const char *name)
 {
-    static const char ON_CLASH[] = "agent_media_"; /* where a wrapped server has the name already */
+    /* The proxy adds this prefix if the wrapped server has a tool of the same name. */
+    static const char ON_CLASH[] = "agent_media_";
     struct span server = span_of(call->event.tool);
     if (call->event.role != TOOL_OTHER || !span_ends(server, name))
         return false;

@@ -29,15 +29,15 @@ struct read_request {
     struct span shown;   /* plain text that the lines must begin with; may be absent */
     size_t first_line;   /* from 1; 0 if the tool did not read lines of text */
     size_t line_count;   /* 0 for all the rest */
-    size_t chars_max;    /* of the lines, once their payloads are references */
-    bool was_cut;        /* the host may have shown less than was asked for; else `shown` is all */
+    size_t chars_max;    /* the limit on the lines, once their payloads are references */
+    bool was_cut;        /* the host may have shown less than was asked for */
     bool is_whole_file;  /* `shown` is all of the file, so it need not be read again */
     size_t refused_over; /* if the host refused to read the file: its limit, in bytes */
 };
 
-/* A host may cut a long result before we see it, often in the middle of a payload. The full text
- * is then in a copy that the host saved, or in the file that the tool read, and it stands in for
- * the first part. */
+/* A host may cut a long result before we see it, often in the middle of a payload. The full text is
+ * then in a copy that the host saved, or in the file that the tool read. We use that text in place
+ * of the first part. */
 struct tool_result {
     struct buf parts;         /* of struct capture_input: all that the model receives */
     struct path saved_path;   /* "" if there is no copy */
@@ -55,7 +55,7 @@ struct event_model {
     uint64_t image_bytes_max; /* in a request, before the host drops images by itself */
 };
 
-/* The neutral call. Its texts are "" when they are missing. */
+/* An event, in the form that is the same for every host. A missing text is "". */
 struct event {
     enum stage stage;
     enum tool_role role;
@@ -66,7 +66,8 @@ struct event {
     char call_id[128];
     struct path transcript;
     struct path cwd;
-    struct path copies_folder; /* one that the host's tools read unasked, if it has any such rule */
+    /* A folder that the host's tools may read without asking the person, if there is one. */
+    struct path copies_folder;
     bool edit_misses_references; /* the host looks for an edit's old text before we see the call */
     bool history_is_new;         /* at a start: the history was cleared or compacted */
     struct event_model model;
@@ -98,7 +99,7 @@ enum decision {
 };
 
 struct new_result {
-    struct splice edits; /* to the parts; empty if they stay as they are */
+    struct splice edits; /* changes to the parts; empty if they stay as they are */
     struct buf text; /* unless empty: the full text, cleaned, to put in place of the first part */
     bool text_is_blocks; /* it is a JSON list of content blocks */
     /* If `text` is lines of a file: */
@@ -106,7 +107,8 @@ struct new_result {
     bool is_complete; /* it reaches the last line that was asked for */
 };
 
-/* The neutral answer. Start from `{0}`, which changes nothing. */
+/* An answer, in the form that is the same for every host. Start from `{0}`, which changes
+ * nothing. */
 struct answer {
     enum decision decision;
     struct buf input; /* the new input, as JSON */
@@ -123,9 +125,11 @@ struct call;
 struct adapter {
     const char *host_name; /* NULL serves any host */
     bool serves_plugin;
-    bool shows_notices;      /* its reply can carry the answer's notice */
-    bool reports_compaction; /* so we can know which images the model still has */
-    bool reports_last_image; /* another way to know that: it fills in `last_image_call` */
+    bool shows_notices; /* its reply can carry the answer's notice */
+    /* The host reports compaction, so we know which images the model still has. */
+    bool reports_compaction;
+    /* The adapter fills in `last_image_call`, which tells us the same. */
+    bool reports_last_image;
     /* Take one event from `*rest`, which must outlive the call, and fill `call->event`. */
     int (*read_event)(struct call *call, struct span *rest);
     /* Append the reply, or nothing if nothing changes: an echo could undo another hook's work. */
@@ -135,8 +139,8 @@ struct adapter {
     /* The rest may be NULL. */
     /* Did the host itself save this file? Needed where a tool's own text can name one. */
     bool (*is_saved_file)(const struct call *call, const char *path);
-    /* The last word on a media block, for which shared code has chosen `action`. It may put the
-     * bytes from before the host shrank the image in `original`. */
+    /* Confirm or override the `action` that shared code has chosen for a media block. If the host
+     * shrank the image, this may put the earlier bytes in `original`. */
     enum block_action (*choose_block)(struct call *call, const struct media_block *block,
                                       enum block_action action, struct buf *original);
     /* Let a forked conversation use its ancestors' assets. */
@@ -157,11 +161,12 @@ extern _Atomic(const char *) call_late_reply;
 struct hook_options {
     const char *host_name;
     bool from_plugin; /* the events come from our plugin for that host, not from the host itself */
-    /* "user", or "project" too: the settings whose own hook makes this one idle. */
+    /* If "user", do nothing when the user's settings also run the hook. If "project", do nothing
+     * when the user's or the project's settings do. */
     const char *defers_to;
     bool capture_blocks;
     bool dry_run;
-    char *const *files; /* of captured events, for a dry run; with none, stdin */
+    char *const *files; /* recorded events for a dry run; if none, stdin is read */
     int file_count;
 };
 
@@ -196,12 +201,13 @@ struct request_limits call_limits(const struct call *call);
 void call_say(struct call *call, const char *format, ...) PRINTF(2, 3);
 void call_notify(struct call *call, const char *format, ...) PRINTF(2, 3);
 
-/* Deny the call, and drop all else that the answer held for the model. Then say why. */
+/* Deny the call, and drop all else that the answer held for the model. The caller then gives the
+ * reason with call_say(). */
 void call_deny(struct call *call);
 
-/* Is this our tool `name`, such as "inspect_media"? On any server, since people rename ours, and
- * the proxy adds a look to theirs. */
+/* Is this our tool `name`, such as "inspect_media"? The server's name is ignored, since people
+ * rename ours, and the proxy adds inspect_media to theirs. */
 bool call_is_own_tool(const struct call *call, const char *name);
 
-/* Append what each string in `json` says, and `ending` after each. */
+/* Append each string in `json`, unescaped, with `ending` after each. */
 void add_json_strings(struct buf *out, struct span json, const char *ending);

@@ -10,7 +10,7 @@
 #define PLAIN_PATH_MARKS "/-_.+"
 
 enum {
-    SCRIPT_PATHS_MAX = 64, /* each costs a lookup and a file */
+    SCRIPT_PATHS_MAX = 64, /* a limit, since each path costs a lookup and a file */
 };
 
 static int make_copy(struct call *call, const struct asset *asset, struct path *path)
@@ -66,7 +66,8 @@ int copies_open_for_read(struct call *call, const char *id)
     struct asset asset;
     struct path path;
     TRY(call_find_asset(call, id, &asset));
-    TRY(store_blob_path(call->store, &asset, &path, &call->err)); /* a link may have no bytes */
+    /* A signed URL may not have been downloaded. */
+    TRY(store_blob_path(call->store, &asset, &path, &call->err));
     TRY(check_readable(call, &asset));
     TRY(make_copy(call, &asset, &path));
     replace_in_input(call, call->event.named_path, span_of(path.text));
@@ -82,7 +83,8 @@ struct search {
     struct buf references; /* of struct reference */
 };
 
-/* Letters, digits and `marks` mean the same to a shell whether they are quoted or not. */
+/* Does `text` hold only letters, digits and `marks`? Those mean the same to a shell whether they
+ * are quoted or not. */
 static bool is_plain(struct span text, const char *marks)
 {
     for (size_t i = 0; i < text.len; i++)
@@ -92,7 +94,8 @@ static bool is_plain(struct span text, const char *marks)
     return true;
 }
 
-/* As in REF, "REF", --input=REF, -F 'image=@REF;type=image/png' and REF[0]. */
+/* Does the word use the reference as a file, as in REF, "REF", --input=REF, -F
+ * 'image=@REF;type=image/png' and REF[0]? */
 static bool is_file_argument(struct span word, struct span reference)
 {
     struct shell_word before = shell_unquote(span_between(word.ptr, reference.ptr));
@@ -130,8 +133,9 @@ static void search_command(void *context, const struct shell_command *command)
     }
 }
 
-/* A word may lie inside any number of quotes, so its path must need none. The store's own folder is
- * the last resort, since `cp` would pass on the private mode of a file there. */
+/* Choose a folder whose path needs no quoting, since the reference may stand inside any number of
+ * quotes. The store's own folder is the last resort, since `cp` would pass on the private mode of a
+ * file there. */
 static void choose_plain_folder(struct path *folder)
 {
     for (int i = 0; !*folder->text || !is_plain(span_of(folder->text), PLAIN_PATH_MARKS); i++) {

@@ -10,7 +10,8 @@
 enum {
     REFERENCE_CHARS = 64,
     RANGES_SHOWN_MAX = 8,
-    EDGE_CHARS = 512, /* at each end of the lines, in which a piece of a payload would show */
+    /* How much of each end of the lines is searched for a piece of a payload. */
+    EDGE_CHARS = 512,
 };
 
 bool excerpt_read_file(struct call *call, struct buf *out)
@@ -189,7 +190,8 @@ static void explain_joined_lines(struct call *call, const struct excerpt *excerp
                  count > 1 ? "each " : "");
 }
 
-/* The numbers inside a payload are dropped with it, so each line that is left has its own. */
+/* Number the lines. The numbers inside a payload are dropped with it, so each line that is left
+ * keeps the number that it has in the file. */
 static void number_lines(const struct excerpt *excerpt, struct splice *edits)
 {
     struct span rest = excerpt->text;

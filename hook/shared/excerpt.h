@@ -16,8 +16,9 @@ struct excerpt {
  * the host refused a file that is too large even without its payloads. */
 bool excerpt_find(struct call *call, const struct read_request *request, struct excerpt *excerpt);
 
-/* Tell the model where these lines end. Then keep its line numbers right: say which lines
- * `captured` joined into one, or add edits that number them, on a host that does. */
+/* Tell the model where these lines end, and keep its line numbers right. Either say which lines
+ * `captured` joined into one, or, if the host puts numbers in its text, add edits that number the
+ * lines. */
 void excerpt_explain(struct call *call, const struct excerpt *excerpt,
                      struct capture_result *captured);
 

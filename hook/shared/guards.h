@@ -3,7 +3,7 @@
 
 #include "hook/shared/call.h"
 
-/* For a denial of a write that cannot be expanded where it stands. */
+/* The advice that ends the denial of a write whose references cannot be expanded there. */
 #define WAY_TO_WRITE                                                                               \
     "Change only the text around the reference, or pipe the file's whole text to `agent-media "    \
     "expand -o FILE`."

@@ -1,4 +1,4 @@
-/* Before a tool runs: what is done with its input depends only on its role. */
+/* Checks a tool's input before it runs. What is done depends only on the tool's role. */
 #include <errno.h>
 
 #include "common/base/limits.h"
@@ -194,9 +194,9 @@ static int check_by_role(struct call *call)
     }
 }
 
-/* Leave a record of this call for two readers. Our MCP server cannot otherwise tell which
- * conversation is calling, and the event after the call sees only the expanded input. The result
- * of a write or an edit does not repeat that. */
+/* Leave a record of this call for two readers. Our MCP server learns from it which conversation is
+ * calling. The hook's run after the call learns what was expanded, since it sees only the expanded
+ * input. A write or an edit needs no record, since its result does not repeat the input. */
 static void leave_record(const struct call *call)
 {
     enum tool_role role = call->event.role;

@@ -24,7 +24,7 @@ struct source {
         FROM_SAVED_COPY,
         FROM_LINES
     } kind;
-    struct excerpt full; /* of a saved copy, only its `file` is set */
+    struct excerpt full; /* for a saved copy, only `full.file` is set */
 };
 
 static void source_release(struct source *source)
@@ -141,7 +141,8 @@ static int capture(struct call *call, const struct source *source, struct captur
 {
     const struct event *event = &call->event;
     const char *file = event->role == TOOL_READ && *event->path.text ? event->path.text : NULL;
-    /* A saved copy can stand in for one of our own only if it holds the whole result. */
+    /* If the store fails, the host's saved copy can serve as the rescue file, but only if it holds
+     * the whole result. */
     bool copy_holds_all = source->kind == FROM_SAVED_COPY && source->count == 1;
     /* Most results cannot show an image, and need not read which one was shown last. */
     bool may_show_image = call->adapter->reports_last_image
@@ -239,7 +240,7 @@ static void write_full_text(struct call *call, const struct source *source,
         shorten(&out->text, source->result->text_max, source->result->saved_path.text);
 }
 
-/* ---- Accounts ---- */
+/* ---- Statistics ---- */
 
 static size_t length_of(const struct source *source)
 {
@@ -249,7 +250,7 @@ static size_t length_of(const struct source *source)
     return length;
 }
 
-/* Compare the characters that the model gets with the `before` that it would get without us. */
+/* Record the saving. `before` is the number of characters that the model would get without us. */
 static void record_savings(const struct call *call, const struct source *source, size_t before,
                            struct capture_result *captured)
 {

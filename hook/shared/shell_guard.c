@@ -22,12 +22,12 @@ static bool is_ours(const struct survey *survey, struct span text)
     return survey && survey->is_ours[text.ptr - survey->script.ptr];
 }
 
-/* Find the first text that stands for data and does not go to agent-media: a reference with a form,
- * known or not, or a note, for which `found` gets only the text. `survey` may be NULL. */
+/* Find the first note, or reference with a form, that does not go to agent-media. The reference's
+ * id need not exist. For a note, only the text of `found` is set. `survey` may be NULL. */
 static bool find_stand_in(struct span text, const struct survey *survey, struct reference *found)
 {
     for (struct span rest = text; reference_next(&rest, found);) {
-        /* A host or a branch may have our name too, as in agent-media:8080/health. */
+        /* A server or a git branch may be called agent-media too, as in agent-media:8080/health. */
         bool has_form = found->form != FORM_MENTION ||
                         (found->has_unknown_form && reference_id_is_generated(found->id));
         if (has_form && !is_ours(survey, found->text))

@@ -8,7 +8,7 @@
 #define REPEAT_WINDOW_MS (120 * SECOND_MS)
 
 struct shown {
-    char sha256[SHA256_TEXT_SIZE]; /* "" if the last image was not one that a tool volunteered */
+    char sha256[SHA256_TEXT_SIZE]; /* "" if the model asked to see the last image */
     char tool[sizeof(((struct event *)0)->tool)];
     char call_id[sizeof(((struct event *)0)->call_id)];
     int64_t time;
@@ -45,7 +45,7 @@ bool shown_recall(const struct call *call, struct sha256_text *repeatable)
     if (call->adapter->reports_last_image && strcmp(last->call_id, event->last_image_call) != 0)
         return false;
     int64_t now = clock_now();
-    /* With the same id, the hook is running twice for one call, and that is the image's first. */
+    /* The same call id means that the hook is running twice for one call, so this is no repeat. */
     if (call->config->skip_repeats && last->time <= now && last->time >= now - REPEAT_WINDOW_MS &&
         strcmp(last->tool, event->tool) == 0 && strcmp(last->call_id, event->call_id) != 0)
         COPY_TEXT(repeatable->text, last->sha256);

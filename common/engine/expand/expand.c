@@ -24,7 +24,7 @@
 #include "common/s3/publication.h"
 
 enum {
-    PLACEHOLDERS_COMPARED_MAX = 256, /* each costs a search of the original */
+    PLACEHOLDERS_COMPARED_MAX = 256, /* a limit, since each one costs a search of the original */
     REPORTED_MAX = 4,
 };
 
@@ -32,10 +32,12 @@ enum {
 
 /* A reference, a mention, or the text block that capture left for a media block. */
 struct item {
-    struct reference reference; /* a block's is a mention, whose text is all of the block */
+    /* For a block, this is a mention whose text is the whole block. */
+    struct reference reference;
     bool is_block;
-    struct occurrence *data; /* where the original has what it stands for, or NULL */
-    size_t start, end;       /* in the view */
+    /* Where the original has the data that it stands for, or NULL. */
+    struct occurrence *data;
+    size_t start, end; /* in the view */
 };
 
 void expander_release(struct expander *expander)
@@ -83,7 +85,8 @@ static int resolve(struct expander *expander, const struct reference *reference,
     bool is_literal = find_literal(expander, reference);
     if (is_literal && !expander->original.has_payloads && reference->form != FORM_URL)
         return 0;
-    /* A literal needs no message, and finding a near id for one reads the whole scope. */
+    /* A reference that the file holds as text needs no error message, and suggesting a similar id
+     * would read the whole scope. */
     struct error why = {"the store is busy"};
     int code =
         store_find(options->store, options->scope, reference->id, asset, is_literal ? NULL : &why);
@@ -114,7 +117,7 @@ static uint64_t plain_size(const struct asset *asset, enum reference_form form)
 {
     uint64_t base64 = (asset->size + 2) / 3 * 4;
     if (form == FORM_HEX || form == FORM_BYTE_ARRAY)
-        return 2 * asset->size; /* the least for a list */
+        return 2 * asset->size; /* a list of numbers takes at least this much */
     return form == FORM_DOUBLE_BASE64       ? (base64 + 2) / 3 * 4
            : reference_form_is_inline(form) ? base64
                                             : 0;
@@ -217,7 +220,7 @@ static int add_data(struct expander *expander, struct buf *out, const struct ref
         return 0;
     if (expander->is_guarded && reference->has_unknown_form)
         return refuse_form(reference, expander->err);
-    /* Under a new header it is a new data URI, and not the old value in a new place. */
+    /* If the header has changed, this is a new data URI, and not the old value in a new place. */
     bool is_new = place->header.len && was && !span_equals(place->header, was->place.header);
     bool changes_value =
         was ? reference->form != FORM_URL && !is_new && !spelling_is_only_layout(was)
@@ -268,7 +271,7 @@ static int replace(struct expander *expander, struct passage *passage,
     if (expander->options->expansions)
         expansions_add(expander->options->expansions, asset->id, reference->form,
                        reference->form == FORM_PATH ? buf_text(&address) : NULL);
-    /* To confirm that a tool got a URL would cost a good part of what its reference saved. */
+    /* Telling the model that a URL was expanded would cost much of what its reference saved. */
     if (reference->form != FORM_URL || expander->options->path)
         report(expander, asset,
                reference->form == FORM_PATH ? "the path of a private copy, which expires"
@@ -279,8 +282,9 @@ static int replace(struct expander *expander, struct passage *passage,
     return buf_check(out, expander->err);
 }
 
-/* A file can hold both a payload and, as text, a reference to it, and the model saw the two alike.
- * The text around them decides which one is meant. If that is the same, their order decides. */
+/* A file can hold both a payload and, as text, a reference to it, and the two looked the same to
+ * the model. The text around them decides which one is meant. If that is the same, their order
+ * decides. */
 static bool is_the_literal(struct match literal, struct match data)
 {
     if (!literal.best || literal.score != data.score)
@@ -317,7 +321,7 @@ static int expand_reference(struct expander *expander, struct passage *passage,
     return replace(expander, passage, reference, place, &asset, was);
 }
 
-/* A host or a branch may have our name too, as in http://agent-media:8080/health. */
+/* A server or a git branch may be called agent-media too, as in http://agent-media:8080/health. */
 static bool may_name_asset(const struct expander *expander, const char *id)
 {
     struct asset asset;
@@ -497,7 +501,7 @@ static int add_view(struct expander *expander, struct buf *view, struct span tex
     return buf_check(view, expander->err);
 }
 
-/* Refuse a file's whole text that is one reference or block text, if the file is media. */
+/* Refuse to write one reference, or the text of one block, as the whole content of a media file. */
 static int check_content(struct expander *expander, struct span text)
 {
     const struct expand_options *options = expander->options;

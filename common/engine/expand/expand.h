@@ -20,10 +20,11 @@ struct expand_options {
     /* The file's present text, or absent. A reference to a payload in it is spelled as that payload
      * is, if the text around it allows. A reference that the file holds as text stays text. */
     struct span original;
-    bool writes_plain;             /* give every reference its plain form, whatever the file has */
-    size_t limit;                  /* on the expanded size; 0 for none. Past it: -E2BIG */
+    bool writes_plain; /* give every reference its plain form, whatever the file has */
+    /* A larger expansion fails with -E2BIG. 0 means no limit. */
+    size_t limit;
     const char *const *id_members; /* members that are not expanded; NULL ends the list */
-    struct expansions *expansions; /* added to; may be NULL */
+    struct expansions *expansions; /* gets a record of each expansion; may be NULL */
     struct buf *report;            /* gets one line on what was expanded; may be NULL */
 };
 

@@ -20,24 +20,27 @@ struct expander {
     const struct expand_options *options;
     struct error *err;
     bool is_from_model; /* it is a tool's input, and not a program's document */
-    bool is_guarded;    /* it is from a model or may reach a file, so the guards apply */
-    bool writes_text;   /* the input is known to become the file's text */
+    /* The input is from a model or may reach a file, so it is checked for lost data. */
+    bool is_guarded;
+    bool writes_text; /* the input is known to become the file's text */
     enum line_ends line_ends;
 
     struct original original;
-    struct original blocks; /* read only when a block's text turns up */
+    /* The original's media blocks, read only if the input has the text of one. */
+    struct original blocks;
     struct source sources[SOURCES_MAX];
     size_t source_count;
     size_t planned_size, size;
     int reported;
     int placeholders_compared;
-    char left_as_text[ID_SIZE]; /* an id that may have been meant to stand for its data */
+    /* The id of a mention that may have been meant as a reference to its data. */
+    char left_as_text[ID_SIZE];
 };
 
 /* One text that is being expanded. */
 struct passage {
     struct span text;
-    bool is_escaped; /* as the inside of a JSON string */
+    bool is_escaped; /* the text is the inside of a JSON string */
     bool is_edit;
     struct span before, after; /* the original's view around what an edit replaces, if known */
     struct splice *edits;

@@ -5,7 +5,8 @@
 #include "common/engine/expand/misuse.h"
 
 enum {
-    EDIT_DEPTH_MAX = 2 /* of an object with an old and a new text, in a tool's input */
+    /* How deep in a tool's input we look for an object with an old and a new text. */
+    EDIT_DEPTH_MAX = 2
 };
 
 /* The members in which MCP tools usually take an edit's old text and new text. The last list has

@@ -40,7 +40,7 @@ static bool is_mention(const char *path, const struct place *place)
         return place->is_in_fence || span_count(place_line(place), '`') % 2;
     if (!span_ends(place->before, "`") || !span_starts(place->after, "`"))
         return false;
-    /* After an operator, backticks are a string of JavaScript or Go. */
+    /* After an operator, backticks quote a string in JavaScript or Go, and are not Markdown. */
     struct span lead = place_lead(place);
     lead = span_trim(span_head(lead, lead.len - 1));
     return !span_is(lead, "return") &&

@@ -44,7 +44,7 @@ static void add_utf16(struct buf *out, struct span text)
     }
 }
 
-/* Give the text the form in which a host shows it to its model. */
+/* Convert the text's encoding and line ends to those that a host shows its model. */
 static void convert(struct original *original, enum line_ends line_ends)
 {
     if (span_starts(original->text, "\xFF\xFE") || span_starts(original->text, "\xFE\xFF")) {

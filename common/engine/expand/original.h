@@ -17,26 +17,28 @@ struct occurrence {
     struct spelling spelling;
     size_t start, end; /* in the view */
 
-    /* Occurrences with one key follow each other, in the file's order. The first holds the rest. */
+    /* Occurrences with the same key follow each other, in the file's order. The members after
+     * `first` are set only in the first of them. */
     struct occurrence *first;
     size_t count;
-    size_t next;     /* the one after the last that was taken */
+    size_t next;     /* the one after the last that was matched */
     ssize_t balance; /* how many the call writes, less how many it replaces */
 };
 
 /* How the line ends of a file are made comparable with those of the new text. */
 enum line_ends {
     LINE_ENDS_KEPT,
-    LINE_ENDS_LF_IF_ALL_CRLF, /* for a whole text: among mixed ends, a payload keeps its own */
-    LINE_ENDS_LF,             /* for an edit: hosts look for its old text with every CRLF as LF */
+    /* For a whole text. In a file with mixed line ends, a payload keeps its own. */
+    LINE_ENDS_LF_IF_ALL_CRLF,
+    LINE_ENDS_LF, /* for an edit: hosts look for its old text with every CRLF as LF */
 };
 
 /* Start from `{0}`. */
 struct original {
     struct span text;  /* as UTF-8; absent if there is no file */
-    struct buf view;   /* of that text: see place.h */
+    struct buf view;   /* that text with a token for each occurrence: see place.h */
     bool has_payloads; /* of any kind, even broken */
-    bool had_crlf;     /* on every line, which `text` has as LF */
+    bool had_crlf;     /* every line ended with CRLF, which `text` has as LF */
 
     struct buf converted;
     struct buf in_order; /* the occurrences, as the file has them */
@@ -73,8 +75,8 @@ struct match {
     size_t score;            /* how much of the text around it is the same */
 };
 
-/* Of the occurrences that start with `first`, the one that a reference at `place` most likely
- * stands for. Among equals it is the next in order. */
+/* Among the occurrences with the key of `first`, find the one that a reference at `place` most
+ * likely stands for. If several fit equally well, the next in order is chosen. */
 struct match original_match(struct occurrence *first, const struct place *place);
 
 static inline void match_take(struct match match)

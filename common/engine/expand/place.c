@@ -6,7 +6,8 @@
 #include "common/scan/separator.h"
 
 enum {
-    REACH = 1024,      /* how far back the text counts, which keeps long lines linear */
+    /* How far back from a place we look. The limit keeps the time linear on long lines. */
+    REACH = 1024,
     TOKEN_BYTE = 0xF8, /* this byte and those above it never occur in UTF-8 */
     TOKEN_DIGITS = 24,
 };
@@ -143,7 +144,8 @@ bool spelling_move(struct buf *out, const struct spelling *spelling, const struc
         buf_add(out, spelling->text);
         return true;
     }
-    /* If no line was indented, we cannot tell whether new blanks would become part of the value. */
+    /* If the later lines were not indented, we cannot tell whether new blanks would become part of
+     * the value. */
     if (!later.len && first_line.len && !gap_has(spelling->gap, "\"'`"))
         return false;
     struct span rest = spelling->text;

@@ -8,7 +8,7 @@
 enum {
     KEY_SIZE = 64,
     NOTE_MAX = 2 * PATH_MAX,
-    BLOCK_REACH = 1024, /* from a block's brace to its text */
+    BLOCK_REACH = 1024, /* the greatest distance from a block's opening brace to its text */
 };
 
 static bool read_note(struct span text, struct placeholder *note)
@@ -48,7 +48,7 @@ struct span placeholder_block(struct span text, const struct placeholder *placeh
     return NO_SPAN;
 }
 
-/* A text block as capture wrote it, and as it has come back. */
+/* A text block as capture wrote it, and as the model has written it back. */
 struct versions {
     struct span written, returned;
 };

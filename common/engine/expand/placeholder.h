@@ -6,7 +6,8 @@
 #include "common/base/reference.h"
 
 struct placeholder {
-    struct span text; /* from its bracket, as far as is needed to tell it from others */
+    /* Its start: from the opening bracket, as far as is needed to tell it from others. */
+    struct span text;
     char id[ID_SIZE]; /* "" for a note */
 };
 
