@@ -70,9 +70,9 @@ static void add_blocks(struct buf *out, struct span content)
 
 /* ---- Events ---- */
 
-/* The host takes "~" for an ordinary name, and drops a leading "@" unless a file has it. Where a
- * file is still not found, the host may decode the path as a URL, or search the workspace for the
- * file to edit. We do not follow it there. */
+/* The host takes "~" for an ordinary name, and drops a leading "@" unless a file has that name. If
+ * the file is still not found, the host may decode the path as a URL, or search the workspace for
+ * the file to edit. We do not copy those guesses. */
 static void resolve_path(struct call *call)
 {
     struct event *event = &call->event;
