@@ -59,11 +59,16 @@ static bool is_verb(const struct shell_command *command, const char *verb)
     return index < command->count && strcmp(shell_unquote(command->words[index]).text, verb) == 0;
 }
 
-static bool has_output_flag(const struct shell_command *command)
+/* The file "-" is the standard output. */
+static bool has_output_file(const struct shell_command *command)
 {
-    for (size_t i = shell_program_index(command); i < command->count; i++)
-        if (span_is(command->words[i], "-o") || span_starts(command->words[i], "--output"))
-            return true;
+    const struct span *words = command->words;
+    for (size_t i = shell_program_index(command); i < command->count; i++) {
+        if (span_starts(words[i], "--output="))
+            return !span_is(words[i], "--output=-");
+        if (span_is(words[i], "-o") || span_is(words[i], "--output"))
+            return i + 1 == command->count || !span_is(words[i + 1], "-");
+    }
     return false;
 }
 
@@ -103,7 +108,7 @@ static void survey_command(void *context, const struct shell_command *command)
         mark_words(survey, command);
     if (expands && only_prints(command->piped_from))
         mark_words(survey, command->piped_from);
-    follow_expansion(survey, command, expands && !has_output_flag(command));
+    follow_expansion(survey, command, expands && !has_output_file(command));
 }
 
 static void explain_stand_in(struct call *call, const struct reference *found)

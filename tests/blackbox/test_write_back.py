@@ -246,6 +246,8 @@ def test_a_shell_gets_no_text_that_stands_for_data(talk, tool, script, lost):
         "agent-media expand b | tee a.html",
         "{ echo top; agent-media expand b; } > a.html",
         "(agent-media expand b) &> a.html",
+        "agent-media expand -o - b > a.html",
+        "agent-media expand --output=- b > a.html",
     ],
 )
 def test_expand_into_a_redirection_is_sent_to_its_output_flag(talk, script):
@@ -342,6 +344,17 @@ def test_an_unknown_form_is_denied(talk, box, reference, form):
     assert "/base64url" in denial(talk, "Write", file_path="new", content=reference + form)
     denial(talk, MCP_TOOL, image=reference + form)
     assert talk.write(box.file("notes", reference + form), f"{reference}{form}!")
+
+
+def test_a_second_header_is_denied_unless_the_file_has_it(talk, box):
+    header = URI[:22]
+    path = box.file("a.css", f"url({URI})")
+    doubled = talk.read(path).replace("url(", f"url({header}")
+    for target in (path, box.project / "new.css"):
+        assert "/base64" in denial(talk, "Write", file_path=str(target), content=doubled)
+    denial(talk, MCP_TOOL, style=doubled)
+    text = f"url({header}{URI})"
+    assert talk.write(path, talk.read(box.file("a.css", text))) == text
 
 
 def test_only_an_asset_can_have_an_unknown_form(talk, box, reference):

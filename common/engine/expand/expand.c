@@ -295,6 +295,16 @@ static bool is_the_literal(struct match literal, struct match data)
            literal.best->spelling.text.ptr < data.best->spelling.text.ptr;
 }
 
+/* A file that already has two headers is written back as it is. */
+static bool doubles_header(const struct passage *passage, const struct reference *reference,
+                           const struct spelling *was)
+{
+    struct span before = span_between(passage->text.ptr, reference->text.ptr);
+    return reference->form == FORM_DATA_URI &&
+           span_ends(before.len ? before : passage->before, ";base64,") &&
+           !(was && span_ends(was->place.before, ";base64,"));
+}
+
 static int expand_reference(struct expander *expander, struct passage *passage,
                             const struct reference *reference, const struct place *place)
 {
@@ -316,6 +326,11 @@ static int expand_reference(struct expander *expander, struct passage *passage,
     } else if (!passage->is_escaped) {
         was = find_copied(expander, &asset, reference->form, place);
     }
+    if (expander->is_guarded && doubles_header(passage, reference, was))
+        return error_set(expander->err, -EINVAL,
+                         "%.*s brings its own data: header, and one already stands before it. "
+                         "Drop that header, or write /base64 in place of /data-uri",
+                         SPAN_ARGS(reference->text));
     if (expander->is_from_model)
         TRY(misuse_check_place(expander->options->path, reference, place, was, expander->err));
     return replace(expander, passage, reference, place, &asset, was);
