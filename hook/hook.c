@@ -103,7 +103,7 @@ static int answer_host(struct call *call)
     if (code == 0 && rest.len)
         code = error_set(&call->err, -EINVAL, "more follows it; --dry-run takes several events");
     const char *level = call->options->defers_to;
-    if (code == 0 && level &&
+    if (code == 0 && level && !call->event.never_defers &&
         registered_hook_serves(call->host, call->event.name, strcmp(level, "project") == 0))
         return 0;
     code = code < 0 ? error_wrap(&call->err, code, "cannot read the event") : answer(call);

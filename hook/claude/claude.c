@@ -73,6 +73,10 @@ static int read_event(struct call *call, struct span *rest)
     TRY(event_read(call, rest, &common_event_members));
     saved_set_copies_folder(event);
     event->edit_misses_references = !getenv("AGENT_MEDIA_MOD"); /* which the mod sets */
+    /* With --setting-sources, the hook that we would defer to may not be loaded, though the mod is
+     * making references. The mod guards a command itself, but leaves a write to this hook. */
+    event->never_defers = event->stage == STAGE_BEFORE && event->role != TOOL_SHELL &&
+                          event->role != TOOL_READ && expand_is_needed(event->input);
     return event->stage == STAGE_AFTER && event->response.ptr ? describe_result(call) : 0;
 }
 

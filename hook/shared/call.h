@@ -70,6 +70,7 @@ struct event {
     struct path copies_folder;
     bool edit_misses_references; /* the host looks for an edit's old text before we see the call */
     bool history_is_new;         /* at a start: the history was cleared or compacted */
+    bool never_defers;           /* answer it even if other settings have our hook too */
     struct event_model model;
     char last_image_call[128]; /* the call that brought the newest image in the last request */
 

@@ -107,6 +107,14 @@ def test_a_projects_hook_stands_back_only_for_an_entry_that_does_its_work(box, u
         assert reply == b"" if stands_back else b'"deny"' in reply
 
 
+@pytest.mark.parametrize("tool, member", [("Write", "content"), ("mcp__files__write", "text")])
+def test_a_projects_hook_never_stands_back_from_a_write_that_holds_a_reference(box, tool, member):
+    write(box.home / CLAUDE_SETTINGS, settings_with(GUARD, "PreToolUse"))
+    event = {"hook_event_name": "PreToolUse", "session_id": "s", "tool_name": tool}
+    event["tool_input"] = {"file_path": "a.txt", member: "agent-media:a_0123abcd/base64"}
+    assert b'"deny"' in box.run([HOOK, "--defer-to", "user"], json.dumps(event)).stdout
+
+
 @pytest.mark.parametrize("text", ["%s,", "// mine\n%s", "[%s]", "%s\0"])
 def test_a_projects_hook_runs_when_the_host_cannot_read_the_users_settings(box, text):
     write(box.home / CLAUDE_SETTINGS, text % json.dumps(settings_with(GUARD, "PreToolUse")))

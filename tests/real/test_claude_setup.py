@@ -9,11 +9,13 @@ from support import claude, peers
 from support.canned import data_uri, text
 from support.claude import news, shell
 from support.desk import Desk, install
+from support.pages import page
 from support.samples import b64, png
 from support.sandbox import CLI, HOOK, ROOT, ids_in
-from support.settings import CLAUDE_SETTINGS, edited
+from support.settings import CLAUDE_SETTINGS, edited, write
 
 PICTURE = png()
+TRUSTED = {"hasTrustDialogAccepted": True}
 COMMANDS = [shell("base64 -w0 a.png"), shell("base64 -w0 a.png; exit 1")]
 
 
@@ -102,6 +104,22 @@ def test_installed_in_all_three_ways_nothing_runs_twice(box):
 
     assert_captured_once(talk)
     assert json.dumps(talk.requests[-1]).count("__inspect_media") == 1
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("sources", ["project", "user,project"])
+def test_a_write_gets_its_image_back_whichever_settings_are_loaded(box, sources):
+    install(box, "claude-code")
+    box.run(["agent-media", "install", "claude-code", "--project"], env=claude.environment(box))
+    write(box.home / ".claude.json", {"projects": {str(box.project): TRUSTED}})
+    file = box.project / "a.html"
+
+    def write_back(results):
+        return claude.write(file, page(f"agent-media:{ids_in(results[0].text)[0]}/data-uri"))
+
+    steps = [COMMANDS[1], write_back]
+    claude.converse(box, steps, allow="Bash,Write", args=["--setting-sources", sources])
+    assert file.read_text() == page(PICTURE)
 
 
 @pytest.mark.slow
