@@ -58,7 +58,7 @@ const SIGNED_URL_MIN = 100;
 const LOOKS_ENCODED = /^(?:[^A-Z\d]*[A-Z\d]){6}/;
 const SIGNATURE = /sig(?:n|nature)?=|token=[\w-]+(?::|%3A)/i;
 const LIST_OF_BYTES = /(?:,(?:\s|\\+[rn])*\d{1,3}\n?){64}/;
-const REPLACES_ALL = /"(?:replace_all|replaceAll|allow_multiple)":true/;
+const REPLACE_ALL_MEMBERS = ["replace_all", "replaceAll", "allow_multiple"];
 
 /**
  * A quick test that errs towards yes, so that ordinary text starts no process.
@@ -124,8 +124,18 @@ export function holdsReference(value) {
  * @returns {boolean}
  */
 export function needsCheck(input) {
-  const json = JSON.stringify(input) ?? "";
-  return holdsReference(input) || json.includes("agent-media") || REPLACES_ALL.test(json);
+  return holdsReference(input) || stringsIn(input).includes("agent-media") || replacesAll(input);
+}
+
+/**
+ * @param {unknown} value
+ * @returns {boolean}
+ */
+function replacesAll(value) {
+  if (!value || typeof value !== "object") return false;
+  return Object.entries(value).some(([name, member]) =>
+    member === true ? REPLACE_ALL_MEMBERS.includes(name) : replacesAll(member),
+  );
 }
 
 /**
