@@ -1,9 +1,8 @@
 #include "cli/mcp/client.h"
 
 #include "cli/s3/shared.h"
-#include "common/base/clock.h"
-#include "common/base/random.h"
 #include "common/engine/call_record.h"
+#include "common/hosts/mcp_meta.h"
 #include "common/hosts/scope.h"
 
 enum {
@@ -38,43 +37,31 @@ void client_greet(struct client *client, struct span params)
 }
 
 /* Our environment names the conversation that the host started with, which may not be this one. */
-static bool find_conversation(struct caller *caller, const struct config *config, struct span meta,
-                              char conversation[SCOPE_SIZE])
+static bool find_conversation(struct caller *caller, const struct config *config,
+                              const struct mcp_meta *meta, char conversation[SCOPE_SIZE])
 {
     char call_id[CALL_ID_SIZE];
     struct call_site site;
-    caller->seen_by_hook =
-        jspan_copy(jspan_get(meta, "claudecode/toolUseId"), call_id, sizeof call_id) &&
-        call_record_read(config, call_id, &site, &caller->expansions);
+    caller->seen_by_hook = jspan_copy(meta->call_id, call_id, sizeof call_id) &&
+                           call_record_read(config, call_id, &site, &caller->expansions);
     if (caller->seen_by_hook) {
         caller->worktree = site.worktree;
         return span_copy(span_of(site.conversation), conversation, SCOPE_SIZE);
     }
-    /* In Codex a subagent has a thread of its own, but shares the session. */
-    struct span thread = jspan_get(meta, "threadId");
-    struct span session = thread.len ? jspan_get(meta, "sessionId") : NO_SPAN;
-    return jspan_copy(session.len ? session : thread, conversation, SCOPE_SIZE) && conversation[0];
+    return jspan_copy(meta->conversation, conversation, SCOPE_SIZE) && conversation[0];
 }
 
-/* Codex names a conversation with a version 7 UUID, which starts with the time. */
-static int64_t started_at(const char *conversation)
+/* A fork keeps the references in its history. Where a hook sees the fork, it does this. */
+static void follow_fork(struct client *client, const struct mcp_meta *meta,
+                        const char *conversation)
 {
-    if (strlen(conversation) != sizeof(struct uuid_text) - 1 || conversation[14] != '7')
-        return clock_now();
-    uint64_t high = strtoull(conversation, NULL, 16);
-    return (int64_t)(high << 16 | strtoull(conversation + 9, NULL, 16));
-}
-
-/* A fork keeps the references in its history. In Claude Code the hook sees to that. */
-static void follow_fork(struct client *client, struct span meta, const char *conversation)
-{
-    struct span turn = jspan_get(meta, "x-codex-turn-metadata");
     char parent[SCOPE_SIZE];
-    if (!jspan_copy(jspan_get(turn, "forked_from_thread_id"), parent, sizeof parent) ||
-        strcmp(parent, conversation) == 0 || strcmp(client->known_fork, conversation) == 0)
+    if (!jspan_copy(meta->parent, parent, sizeof parent) || strcmp(parent, conversation) == 0 ||
+        strcmp(client->known_fork, conversation) == 0)
         return;
     CLEANUP(store_freep) struct store *store = caller_store_new(client->config);
-    if (store && store_inherit(store, conversation, parent, started_at(conversation), NULL) == 0)
+    if (store &&
+        store_inherit(store, conversation, parent, mcp_meta_started_at(conversation), NULL) == 0)
         COPY_TEXT(client->known_fork, conversation);
 }
 
@@ -96,9 +83,10 @@ int caller_init(struct caller *caller, struct client *client, struct span params
     };
     TRY(buf_check(&client->capabilities, err));
     char conversation[SCOPE_SIZE] = "";
-    bool named = find_conversation(caller, client->config, meta, conversation);
+    struct mcp_meta from_host = mcp_meta_read(meta);
+    bool named = find_conversation(caller, client->config, &from_host, conversation);
     if (named && !client->config->scope)
-        follow_fork(client, meta, conversation);
+        follow_fork(client, &from_host, conversation);
     return scope_of_server(&caller->scope, client->config, named ? conversation : NULL, err);
 }
 
