@@ -80,3 +80,4 @@ void host_checks_run(const struct checkup *checkup);
 
 void checkup_claude(const struct checkup *checkup, int64_t version);
 void checkup_codex(const struct checkup *checkup, int64_t version);
+void checkup_gemini(const struct checkup *checkup, int64_t version);

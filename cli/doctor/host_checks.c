@@ -26,7 +26,7 @@ static const struct host_checks all_checks[] = {
      "\"tool_response\":{\"llmContent\":\"@\"}}",
      .other_settings = {{".gemini/mcp-server-enablement.json",
                          .moved_path = ".gemini/mcp-server-enablement.json"}},
-     .managed_settings.project_path = GEMINI_MANAGED "/settings.json"},
+     .managed_settings.project_path = GEMINI_MANAGED "/settings.json", .check_own = checkup_gemini},
     {"opencode", "OpenCode", "opencode", 1, .last_major = 2},
     {"pi", "pi", "pi", 1, 1,
      .other_settings = {{".pi/agent/settings.json", "settings.json",

@@ -191,6 +191,16 @@ def test_settings_that_turn_nothing_off_are_fine(box):
     assert found(box, "warning") == ""
 
 
+def test_warns_of_each_folder_that_gemini_does_not_trust(box):
+    box.cli("install", "gemini")
+    marks = {"/srv/mine": "TRUST_FOLDER", "/srv/downloads": "DO_NOT_TRUST"}
+    write(box.home / ".gemini/trustedFolders.json", marks)
+    assert re.findall(r"/srv/\w+", found(box, "warning")) == ["/srv/downloads"]
+    with edited(box.home / GEMINI) as settings:
+        settings["security"] = {"folderTrust": {"enabled": False}}
+    assert found(box, "warning") == ""
+
+
 def test_the_marketplaces_plugin_does_not_protect_copilot(box):
     write(
         box.home / ".copilot/settings.json", {"enabledPlugins": {"agent-media@agent-media": True}}
