@@ -285,6 +285,9 @@ void system_keep_heap_small(void)
     /* Left alone, glibc raises this after each large free, and then keeps up to 64 MB a thread. */
     mallopt(M_MMAP_THRESHOLD, 256 * 1024);
     mallopt(M_ARENA_MAX, 1);
+    /* Where another allocator stands in, as under the sanitizers, glibc's own is set up by the
+     * first trim. Two threads that do that at once can crash. */
+    malloc_trim(0);
 }
 
 void system_trim_heap(void)

@@ -170,7 +170,7 @@ def serve(box, capabilities=None, name="test", **options):
         )
         client.send(notification("notifications/initialized"))
         yield client
-    assert client.process.returncode == 0
+    assert client.process.returncode == 0, client.process.returncode
 
 
 @contextlib.contextmanager
@@ -187,4 +187,4 @@ def proxy(box, *flags, env=None):
             yield client, server
         finally:
             server.hang_up()
-    assert client.process.returncode == 0
+    assert client.process.returncode == 0, client.process.returncode
